@@ -1,0 +1,1 @@
+"""Stillhouse: from raw text to small, fast translation models."""

@@ -1,0 +1,82 @@
+"""Read a config, and check all of it before any job starts."""
+
+import difflib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from stillhouse.config.references import check_references
+from stillhouse.config.schema import Backtranslate, Distill, Existing, Experiment, Trained
+from stillhouse.config.yaml_file import read_yaml
+from stillhouse.errors import UserError
+
+DEFAULT_CONFIG = Path("config.yaml")
+_TAGGED: dict[str, type[BaseModel]] = {
+    f"<{kind.__name__.lower()}>": kind for kind in (Trained, Existing, Backtranslate, Distill)
+}
+
+
+def load_experiment(
+    files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None
+) -> Experiment:
+    """Later files change earlier ones. With any file, `config.yaml` is not read at all."""
+    if not files and not DEFAULT_CONFIG.exists():
+        raise UserError(f"there is no {DEFAULT_CONFIG} here; `stillhouse init .` writes one")
+    settings: dict[str, Any] = {}
+    for layer in [*map(read_yaml, files or [DEFAULT_CONFIG]), overrides or {}]:
+        settings = _merged(settings, layer)
+    return parse_experiment(settings)
+
+
+def parse_experiment(settings: Mapping[str, Any]) -> Experiment:
+    try:
+        experiment = Experiment.model_validate(settings)
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
+        raise UserError("config: " + "\n        ".join(list(problems)[:8])) from None
+    check_references(experiment)
+    return experiment
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], value) if both else value
+    return merged
+
+
+def _explain(problem: ErrorDetails) -> str:
+    steps = [str(step) for step in problem["loc"]]
+    # Pydantic puts the member of a union that it tried into the path.
+    key = ".".join(step for step in steps if step != "str" and not {"<", "["} & set(step))
+    if problem["type"] != "extra_forbidden":
+        return f"{key}: {problem['msg'].removeprefix('Value error, ')}"
+    choices = [field.alias or name for name, field in _owner(steps[:-1]).model_fields.items()]
+    close = difflib.get_close_matches(steps[-1], choices, 1)
+    guess = f" (did you mean {close[0]}?)" if close else ""
+    return f"{key}: unknown key{guess}; choose from {', '.join(choices)}"
+
+
+def _owner(steps: list[str]) -> type[BaseModel]:
+    """The part of the schema that a path leads to."""
+    owner: type[BaseModel] = Experiment
+    waiting = iter(steps)
+    for step in waiting:
+        if step in _TAGGED:
+            owner = _TAGGED[step]
+        elif field := owner.model_fields.get(step):
+            owner = next(models_in(field.annotation), owner)
+            if getattr(field.annotation, "__origin__", None) is dict:
+                next(waiting, None)  # a name that the user chose
+    return owner
+
+
+def models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from models_in(argument)

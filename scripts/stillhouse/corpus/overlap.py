@@ -1,0 +1,15 @@
+"""When two sentences count as the same, for keeping test sentences out of training text."""
+
+import unicodedata
+
+import regex
+
+_NOT_WORDS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_ASCII_NOT_WORDS = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+def match_key(sentence: str) -> str:
+    """The sentence without case, spacing or punctuation."""
+    folded = unicodedata.normalize("NFKC", sentence).casefold()
+    folded = folded.encode().translate(None, _ASCII_NOT_WORDS).decode()
+    return folded if folded.isalnum() else _NOT_WORDS.sub("", folded)

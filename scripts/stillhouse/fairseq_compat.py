@@ -1,0 +1,31 @@
+"""Every adjustment that fairseq 0.12.2 needs on a current Python. Import this before fairseq."""
+
+import argparse
+import collections
+import dataclasses
+import importlib
+from typing import Any
+from unittest import mock
+
+import torch
+
+_dataclass = dataclasses.dataclass
+
+
+def _hashable_dataclass(cls: Any = None, /, **options: Any) -> Any:
+    """Python 3.11 refuses unhashable field defaults, and fairseq's configs are full of them."""
+
+    def wrap(plain: Any) -> Any:
+        made = _dataclass(plain, **options)
+        if made.__module__.startswith("fairseq"):
+            made.__hash__ = object.__hash__
+        return made
+
+    return wrap if cls is None else wrap(cls)
+
+
+with mock.patch.object(dataclasses, "dataclass", _hashable_dataclass):
+    importlib.import_module("fairseq")
+
+# The plain containers in fairseq's checkpoints. `weights_only` stays on for everything else.
+torch.serialization.add_safe_globals([argparse.Namespace, collections.defaultdict, dict])

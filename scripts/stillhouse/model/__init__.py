@@ -1,0 +1,1 @@
+"""Model folders: their format, and how they are made from checkpoints."""

@@ -1,0 +1,144 @@
+"""Turn a model that exists already into a model folder."""
+
+import pickle
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import langcodes
+
+from stillhouse.config.recipe import DEFAULT_BEAM
+from stillhouse.errors import UserError
+from stillhouse.languages import base_language, close_languages
+from stillhouse.model.folder import (
+    CHECKPOINT_FILE,
+    TOKENIZER_FOLDER,
+    About,
+    read_about,
+    subwords_sha256,
+)
+from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
+
+_USUAL_PIECES, _MOST_PIECES = 64, 200  # what it was trained on is not known
+
+
+def adopt_folder(out: Path, model: Path, source: str, target: str, beam: int | None) -> None:
+    about = read_about(model)
+    _check_direction(model, (about.source, about.target), (source, target))
+    shutil.copytree(model, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    replace(about, source=source, target=target, beam=beam or about.beam).save(out)
+
+
+def adopt_fairseq(
+    out: Path,
+    checkpoint: Path,
+    subwords: Path,
+    dictionaries: list[Path],
+    source: str,
+    target: str,
+    beam: int | None,
+) -> None:
+    """It runs on CTranslate2 if the converter takes it, and on fairseq if not."""
+    import stillhouse.plugins  # noqa: F401, I001
+    from ctranslate2.converters import FairseqConverter
+    from fairseq.checkpoint_utils import load_checkpoint_to_cpu
+
+    try:
+        task = load_checkpoint_to_cpu(str(checkpoint))["cfg"].task
+    except (pickle.UnpicklingError, RuntimeError, KeyError) as error:
+        cause = str(error).partition("WeightsUnpickler error:")[2].strip().split("\n")[0] or error
+        raise UserError(f"{checkpoint} is not a checkpoint of plain weights: {cause}") from None
+    langs = (task.source_lang, task.target_lang)
+    _check_direction(checkpoint, langs, (source, target))
+    shutil.copyfile(subwords, out / MODEL_FILE)
+    shutil.copyfile(dictionaries[0], out / DICTIONARY_FILE)
+    for lang, dictionary in zip(langs, dictionaries, strict=True):
+        shutil.copyfile(dictionary, out / f"dict.{lang}.txt")
+    try:
+        FairseqConverter(str(checkpoint), str(out)).convert(str(out / "converted"))
+    except (ValueError, AttributeError, NotImplementedError):
+        shutil.copyfile(checkpoint, out / CHECKPOINT_FILE)
+        _describe(out, source, target, beam, "fairseq")
+    else:
+        _move_up(out / "converted")
+        _describe(out, source, target, beam, "ctranslate2")
+
+
+def adopt_hub(out: Path, model: Path, source: str, target: str, beam: int | None) -> None:
+    from ctranslate2.converters import TransformersConverter
+    from transformers import AutoConfig, AutoTokenizer
+
+    try:
+        config, tokenizer = AutoConfig.from_pretrained(model), AutoTokenizer.from_pretrained(model)
+        if not config.is_encoder_decoder:
+            raise ValueError("it is not an encoder-decoder model")
+        hub = _language_settings(model, config, tokenizer, source, target)
+        TransformersConverter(str(model)).convert(str(out / "converted"))
+    except (OSError, ValueError) as error:
+        raise UserError(f"{model} cannot be used as a translation model: {error}") from None
+    _move_up(out / "converted")
+    tokenizer.save_pretrained(out / TOKENIZER_FOLDER)
+    _describe(out, source, target, beam, "ctranslate2", hub)
+
+
+def _language_settings(
+    model: Path, config: Any, tokenizer: Any, source: str, target: str
+) -> dict[str, str]:
+    """T5 takes a prompt, OPUS-MT a target tag if it has several, and NLLB and its kin two codes."""
+    if config.model_type == "t5":
+        task = f"translation_{base_language(source)}_to_{base_language(target)}"
+        tasks = getattr(config, "task_specific_params", None) or {}
+        if task not in tasks:
+            raise ValueError(f"its config has no task {task}")
+        return {"prompt": tasks[task]["prefix"]}
+    if config.model_type == "marian":
+        _check_direction(model, (tokenizer.source_lang, tokenizer.target_lang), (source, target))
+        tags = [piece for piece in tokenizer.get_vocab() if piece.startswith(">>")]
+        return {"prompt": _code_for(target, tags) if tags else ""}
+    codes = [*getattr(tokenizer, "lang_code_to_token", {}).values(), *tokenizer.all_special_tokens]
+    own = _code_for(source, codes).strip("_")
+    return {"prompt": "", "source": own, "start": _code_for(target, codes)}
+
+
+def _code_for(lang: str, codes: list[str]) -> str:
+    """The model's own code for a language, such as `deu_Latn`, `__de__` or `>>deu<<`."""
+    named = {code: code.strip("_<>") for code in codes if not code.startswith("<")}
+    same = [code for code, name in named.items() if base_language(name) == base_language(lang)]
+    if len(same) > 1:
+        wanted = langcodes.Language.get(lang).maximize()
+        same.sort(key=lambda code: _distance(wanted, named[code]))
+    if not same:
+        raise ValueError(f"it has no code for {lang}")
+    return same[0]
+
+
+def _distance(wanted: langcodes.Language, name: str) -> tuple[bool, bool]:
+    found = langcodes.Language.get(name).maximize()
+    return found.script != wanted.script, found.language != wanted.language
+
+
+def _check_direction(model: Path, found: tuple[str | None, ...], wanted: tuple[str, str]) -> None:
+    """Names that are not two-letter languages, such as `src` or a language family, say nothing."""
+    for has, needs in zip(found, wanted, strict=True):
+        language = base_language(has or "")
+        if len(language) == 2 and language not in close_languages(needs):
+            raise UserError(f"{model} translates {found[0]}-{found[1]}, not {'-'.join(wanted)}")
+
+
+def _move_up(folder: Path) -> None:
+    for file in folder.iterdir():
+        file.rename(folder.parent / file.name)
+    folder.rmdir()
+
+
+def _describe(
+    out: Path,
+    source: str,
+    target: str,
+    beam: int | None,
+    engine: Literal["ctranslate2", "fairseq"],
+    hub: dict[str, str] | None = None,
+) -> None:
+    beam, digest = beam or DEFAULT_BEAM, subwords_sha256(out)
+    About(source, target, engine, "float32", beam, digest, _USUAL_PIECES, _MOST_PIECES, [], hub).save(out)

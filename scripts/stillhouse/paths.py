@@ -1,0 +1,8 @@
+"""Where the workflow's own files are: the checkout, or the copy inside an installed wheel."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+_BUNDLED = _PACKAGE / "bundled"
+ROOT = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parents[1]
+RESOURCES = ROOT / "resources"

@@ -1,0 +1,89 @@
+"""The parts of a Transformer layer. States are (batch, time, width)."""
+
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Cache = dict[str, Tensor]
+_NOISE_SIZE = 2**22
+
+
+@cache
+def _noise(rate: float, dtype: torch.dtype) -> Tensor:
+    kept = torch.rand(_NOISE_SIZE, generator=torch.Generator().manual_seed(0)) >= rate
+    return kept.to(dtype) / (1 - rate)
+
+
+class Dropout(nn.Dropout):
+    """Dropout that, on a CPU, cuts its masks from ready noise: drawing them is far slower."""
+
+    def forward(self, states: Tensor, residual: Tensor | None = None) -> Tensor:
+        size = states.numel()
+        if self.training and self.p and states.is_cpu and size < _NOISE_SIZE // 2:
+            start = int(torch.randint(_NOISE_SIZE - size, ()))
+            mask = _noise(self.p, states.dtype)[start : start + size].view(states.shape)
+            return states * mask if residual is None else torch.addcmul(residual, states, mask)
+        states = super().forward(states)
+        return states if residual is None else residual + states
+
+
+def _linear(inputs: int, outputs: int, zero: bool = False) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs, bias=False)
+    nn.init.normal_(layer.weight, std=0.0 if zero else 0.7 * inputs**-0.5)
+    return layer
+
+
+class Attention(nn.Module):
+    """Attention over `memory` if it is given, else over the states themselves."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm = nn.LayerNorm(width)
+        self.query, self.key, self.value = (_linear(width, width) for _ in range(3))
+        self.out = _linear(width, width, zero=True)
+
+    def forward(
+        self,
+        states: Tensor,
+        mask: Tensor | None,
+        memory: Tensor | None = None,
+        cache: Cache | None = None,
+    ) -> Tensor:
+        states = self.norm(states)
+        query = self._split(self.query(states))
+        if memory is not None and cache:
+            key, value = cache["key"], cache["value"]
+        else:
+            seen = states if memory is None else memory
+            key, value = self._split(self.key(seen)), self._split(self.value(seen))
+            if cache:
+                key, value = torch.cat([cache["key"], key], 2), torch.cat([cache["value"], value], 2)
+            if cache is not None:
+                cache.update(key=key, value=value)
+        mixed = functional.scaled_dot_product_attention(
+            query, key, value, mask, is_causal=mask is None and cache is None
+        )
+        return self.out(mixed.transpose(1, 2).flatten(2))  # type: ignore[no-any-return]
+
+    def _split(self, states: Tensor) -> Tensor:
+        return states.unflatten(2, (self.heads, -1)).transpose(1, 2)
+
+
+class FeedForward(nn.Module):
+    def __init__(self, width: int, inner: int, gated: bool) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.up = _linear(width, inner)
+        self.gate = _linear(width, inner) if gated else None
+        self.down = _linear(inner, width, zero=True)
+
+    def forward(self, states: Tensor) -> Tensor:
+        states = self.norm(states)
+        if self.gate is None:
+            inner = self.up(states).relu()
+        else:
+            inner = functional.silu(self.gate(states)) * self.up(states)
+        return self.down(inner)  # type: ignore[no-any-return]

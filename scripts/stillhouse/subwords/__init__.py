@@ -1,0 +1,1 @@
+"""Subword models, and text as piece ids."""

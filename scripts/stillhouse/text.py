@@ -1,0 +1,150 @@
+"""The one place that reads and writes lines. Text is UTF-8, and only LF ends a line."""
+
+import heapq
+import os
+import random
+import re
+import sys
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from io import BufferedIOBase
+from itertools import islice, zip_longest
+from lzma import LZMAError
+from pathlib import Path
+from typing import TypeVar, cast
+
+from xopen import xopen
+
+from stillhouse.errors import UserError
+
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
+
+T = TypeVar("T")
+Row = Sequence[str]
+
+MAX_LINE_BYTES = 10_000_000
+_BLOCK_BYTES = 2**20
+_BOM = "\ufeff"
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
+_SPACE_RUNS = re.compile("  +")
+
+
+def without_controls(line: str) -> str:
+    """Spaces in place of tabs and of anything that some tool takes for a line end."""
+    return line if line.isprintable() else _CONTROLS.sub(" ", line)
+
+
+def normalise(line: str) -> str:
+    """NFC, with control characters as spaces and runs of spaces as one."""
+    line = without_controls(line)
+    if "  " in line:
+        line = _SPACE_RUNS.sub(" ", line)
+    return unicodedata.normalize("NFC", line.strip())
+
+
+def line_blocks(stream: BufferedIOBase, name: str) -> Iterator[list[str]]:
+    """Whole lines as they arrive, without line ends or a byte-order mark."""
+    done, rest = 0, b""
+    while True:
+        chunk = stream.read1(_BLOCK_BYTES)
+        whole, end, rest = (rest + chunk).rpartition(b"\n") if chunk else (rest, rest, b"")
+        if len(rest) > MAX_LINE_BYTES:
+            raise UserError(f"{name}, line {done + 1}: longer than {MAX_LINE_BYTES:,} bytes")
+        if end:
+            lines = _decode(whole, name, done)
+            if not done:
+                lines[0] = lines[0].removeprefix(_BOM)
+                _check_first_line(lines[0], name, alone=not chunk)
+            done += len(lines)
+            yield lines
+        if not chunk:
+            return
+
+
+def _decode(block: bytes, name: str, done: int) -> list[str]:
+    try:
+        return block.decode().replace("\r\n", "\n").removesuffix("\r").split("\n")
+    except UnicodeDecodeError as error:
+        number = done + block.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{name}, line {number}: not UTF-8; save the file as UTF-8") from None
+
+
+def _check_first_line(line: str, name: str, alone: bool) -> None:
+    """Refuse the two kinds of file that decode without an error and still read as nonsense."""
+    if line.count("\0") > max(1, len(line) // 3):
+        raise UserError(f"{name}, line 1: looks like UTF-16; save the file as UTF-8")
+    if alone and line.count("\r") > 1:
+        raise UserError(f"{name}: its lines end in CR alone; save it with LF or CRLF line ends")
+
+
+def read_lines(path: Path, name: str | None = None) -> Iterator[str]:
+    """The lines of a plain, gz, bz2, xz or zst file. Errors call the file `name`."""
+    name = name or str(path)
+    try:
+        with xopen(path, "rb", threads=0) as stream:
+            for block in line_blocks(cast(BufferedIOBase, stream), name):
+                yield from block
+    except (OSError, EOFError, LZMAError, ZstdError, zlib.error) as error:
+        raise UserError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def aligned(columns: Sequence[Iterable[str]], names: Sequence[str]) -> Iterator[Row]:
+    """Join line-aligned files into rows; files of unequal length are an error."""
+    rows = zip_longest(*columns)
+    for done, row in enumerate(rows):
+        if None in row:
+            counts = [done + (cell is not None) for cell in row]
+            for rest in rows:
+                counts = [n + (cell is not None) for n, cell in zip(counts, rest, strict=True)]
+            found = ", ".join(f"{name} has {n:,}" for name, n in zip(names, counts, strict=True))
+            raise UserError(f"the files must have the same number of lines, but {found}")
+        yield row
+
+
+def read_rows(path: Path) -> Iterator[list[str]]:
+    """The rows of one of the workflow's own tab-separated files."""
+    return (line.split("\t") for line in read_lines(path))
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> int:
+    """Write lines, compressed as the name says, and return their number."""
+    count = 0
+    with xopen(path, "wb", threads=0) as out:
+        for batch in batched(lines, 10_000):
+            out.write(("\n".join(batch) + "\n").encode())
+            count += len(batch)
+    return count
+
+
+def write_rows(path: Path, rows: Iterable[Row]) -> int:
+    return write_lines(path, map("\t".join, rows))
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def sample_lines(lines: Iterable[str], size: int) -> list[str]:
+    """A uniform sample in random order, always the same, with at most `size` lines in memory."""
+    draw = random.Random(0).random
+    return heapq.nsmallest(size, lines, key=lambda _: draw())
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` only if the block ends well."""
+    partial = path.with_name(f".partial.{path.name}")
+    try:
+        yield partial
+        with partial.open("rb") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

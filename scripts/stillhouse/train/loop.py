@@ -1,0 +1,157 @@
+"""The training loop around fairseq's trainer. Every rank of a run executes it."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import stillhouse.plugins  # noqa: F401
+
+# isort: split
+import torch
+from fairseq import tasks, utils
+from fairseq.data.iterators import GroupedIterator
+from fairseq.trainer import Trainer
+from omegaconf import DictConfig
+
+from stillhouse.config.recipe import Part
+from stillhouse.progress import Progress, log
+from stillhouse.train import start
+from stillhouse.train.checkpoints import newest_checkpoint, save_checkpoint
+from stillhouse.train.run import Run
+from stillhouse.train.schedule import Schedule
+from stillhouse.train.validate import GreedyBleu, describe, validation_loss
+from stillhouse.train.weights import Weights
+
+SAVE_SECONDS = 300
+
+
+@dataclass
+class Position:
+    """How far a run is."""
+
+    epoch: int = 1
+    steps: int = 0  # taken in this epoch, counting those that fp16 overflow skipped
+    seconds: float = 0.0
+    tokens: int = 0
+    curve: list[dict[str, float]] = field(default_factory=list)
+
+
+def build_trainer(run: Run, cfg: DictConfig) -> Trainer:
+    utils.set_torch_seed(run.seed)
+    task = tasks.setup_task(cfg.task)
+    task.load_parts("train", run.parts, run.seed)
+    task.load_parts("valid", [Part(folder=run.valid_ids)], run.seed)
+    model = task.build_model(cfg.model)
+    if run.init:
+        start.start_from_checkpoint(model, run.init)
+    else:
+        start.start_from_counts(model, task.target_counts)
+        if run.training.aligned_start:
+            start.start_aligned(model, task.sampled_pairs)
+    return Trainer(cfg, task, model, task.build_criterion(cfg.criterion))
+
+
+class Loop:
+    def __init__(self, run: Run, cfg: DictConfig) -> None:
+        self.run, self.settings = run, run.training
+        self.trainer = build_trainer(run, cfg)
+        self.passes: int = cfg.optimization.update_freq[0]
+        self.leader: bool = self.trainer.is_data_parallel_master
+        self.weights = Weights(self.trainer, self.settings.average)
+        self.about = describe(run, self.trainer.task.dataset("train").src_sizes)
+        self.bleu = GreedyBleu(run, self.about)
+        self.best: dict[str, torch.Tensor] = {}
+        self.position, self.schedule = Position(), Schedule(self.settings.updates)
+        if state := newest_checkpoint(run.work):
+            self._restore(state)
+
+    @property
+    def done(self) -> int:
+        return int(self.trainer.get_num_updates())
+
+    def train(self) -> None:
+        progress, position, schedule = Progress("updates", self.done), self.position, self.schedule
+        clock = saved = time.monotonic()
+        for samples in self._updates():
+            self.trainer.optimizer.set_lr(schedule.factor(self.done, self.settings))
+            logged = self.trainer.train_step(samples, raise_oom=True)
+            position.steps += 1
+            if logged is None:  # fp16 overflowed, and fairseq lowered the loss scale
+                continue
+            self.weights.step(self.done)
+            position.tokens += int(logged["sample_size"])
+            if self.settings.minutes and not schedule.timed:
+                schedule.fit_time(self.done, self._agreed(position.seconds), self.settings)
+            due = self.done % self.settings.validate_every == 0 or schedule.finished(self.done)
+            if due:
+                self._validate()
+            now = time.monotonic()
+            position.seconds, clock = position.seconds + now - clock, now
+            if self.leader and (due or now - saved > SAVE_SECONDS):
+                self._save()
+                saved = now
+            speed = position.tokens / position.seconds
+            progress.show(self.done, schedule.end, f", {speed:,.0f} tokens/s")
+
+    def _updates(self) -> Iterator[list[Any]]:
+        """Each update's batches, from where the run stands to where its schedule ends."""
+        position, schedule = self.position, self.schedule
+        while not schedule.finished(self.done):
+            epoch = self.trainer.get_train_iterator(
+                position.epoch, load_dataset=False, disable_iterator_cache=True
+            )
+            if self.settings.epochs and not self.done:
+                end = math.ceil(self.settings.epochs * math.ceil(len(epoch) / self.passes))
+                schedule.end = min(schedule.end or end, end)
+            skip = position.steps * self.passes
+            if skip < len(epoch):
+                state = {"version": 2, "epoch": position.epoch, "iterations_in_epoch": skip}
+                epoch.load_state_dict(state)
+                for samples in GroupedIterator(epoch.next_epoch_itr(), self.passes):
+                    yield samples
+                    if schedule.finished(self.done):
+                        return
+            position.epoch, position.steps = position.epoch + 1, 0
+
+    def _validate(self) -> None:
+        with self.weights.averaged():
+            loss = validation_loss(self.trainer)
+        if not math.isfinite(loss):
+            raise FloatingPointError("the validation loss is not finite")
+        weights = self.weights.named(self.weights.average) if self.leader else {}
+        bleu = self._agreed(self.bleu.score(weights) if self.leader else 0.0)
+        if self.schedule.record(self.done, loss, bleu, self.settings):
+            self.best = weights
+        point = {"update": self.done, "seconds": round(self.position.seconds, 1)}
+        self.position.curve.append({**point, "loss": loss, "bleu": round(bleu, 2)})
+        log.info(f"update {self.done:,}: validation loss {loss:.3f}, BLEU {bleu:.1f}")
+
+    def _agreed(self, value: float) -> float:
+        """The leader's value, so that all ranks take the same decision."""
+        if self.trainer.data_parallel_world_size == 1:
+            return value
+        shared = torch.tensor(value, dtype=torch.double, device=self.trainer.device)
+        torch.distributed.broadcast(shared, 0)
+        return shared.item()
+
+    def _save(self) -> None:
+        state = {
+            "update": self.done,
+            "position": asdict(self.position),
+            "schedule": asdict(self.schedule),
+            "masters": [master.detach() for master in self.weights.masters],
+            "average": self.weights.average,
+            "best": self.best,
+            "optimizer": self.trainer.optimizer.state_dict(),
+        }
+        save_checkpoint(self.run.work, self.done, state)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.position, self.schedule = Position(**state["position"]), Schedule(**state["schedule"])
+        self.weights.restore(state["masters"], state["average"])
+        self.best = state["best"]
+        self.trainer.optimizer.load_state_dict(state["optimizer"])
+        self.trainer.set_num_updates(state["update"])
+        log.info(f"resuming at update {self.done:,}")

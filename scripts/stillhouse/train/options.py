@@ -1,0 +1,97 @@
+"""fairseq's config for a run."""
+
+import math
+import os
+from dataclasses import fields
+from typing import Any
+
+import stillhouse.plugins  # noqa: F401
+
+# isort: split
+from fairseq.dataclass.configs import FairseqConfig
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ValidationError
+
+from stillhouse.config.recipe import MAX_PIECES
+from stillhouse.errors import UserError
+from stillhouse.hardware import Precision
+from stillhouse.plugins.loss import FusedConfig
+from stillhouse.plugins.muon import MuonConfig
+from stillhouse.train.run import Run
+
+_OPEN_GROUPS = ("common", "dataset", "optimization", "distributed_training")
+
+
+def split_update(batch_tokens: int, device_tokens: int, world: int) -> tuple[int, int]:
+    """The tokens in one pass on one device, and the passes in an update."""
+    passes = math.ceil(batch_tokens / (world * device_tokens))
+    if batch_tokens < world * MAX_PIECES:
+        raise UserError(f"training.batch_tokens is too small to share among {world} devices")
+    return max(MAX_PIECES, batch_tokens // (world * passes)), passes
+
+
+def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
+    settings = run.training
+    tokens, passes = split_update(settings.batch_tokens, settings.device_tokens, world)
+
+    def shared_with(config: Any) -> dict[str, Any]:
+        return settings.model_dump(include={field.name for field in fields(config)})
+
+    cfg: DictConfig = OmegaConf.structured(FairseqConfig)
+    cfg.merge_with(
+        {
+            # Set here, bf16 does not switch on TPU mode as the command-line flag does.
+            "common": {
+                "seed": run.seed,
+                "cpu": not run.compute.gpu,
+                "bf16": precision == "bf16",
+                "fp16": precision == "fp16",
+                "fp16_no_flatten_grads": True,  # Muon needs each matrix in its own shape
+            },
+            "distributed_training": {
+                "distributed_world_size": world,
+                "distributed_backend": "nccl" if run.compute.gpu else "gloo",
+                "ddp_backend": "pytorch_ddp" if run.compute.gpu else "legacy_ddp",
+                "device_id": int(os.environ.get("LOCAL_RANK", 0)),
+                "nprocs_per_node": run.compute.processes,
+            },
+            "dataset": {
+                "max_tokens": tokens,
+                "max_tokens_valid": max(tokens, 2048),
+                "num_workers": 2 if run.compute.gpu else 0,
+                "data_buffer_size": 10 if run.compute.gpu else 0,
+                "required_batch_size_multiple": 1,
+            },
+            "optimization": {"update_freq": [passes], "clip_norm": 1.0},
+            "checkpoint": {"save_dir": str(run.work)},
+            "task": {
+                "_name": "stillhouse_translation",
+                "data": str(run.subwords),
+                "source_lang": run.source,
+                "target_lang": run.target,
+                "left_pad_source": False,
+            },
+            "model": {
+                "_name": "stillhouse_transformer",
+                "dropout": settings.dropout,
+                **run.shape.model_dump(),
+            },
+            "criterion": {"_name": "stillhouse_fused", **shared_with(FusedConfig)},
+            "optimizer": {"_name": "stillhouse_muon", **shared_with(MuonConfig)},
+            "lr_scheduler": {"_name": "fixed"},  # the training loop sets each update's rate
+        }
+    )
+    for flag, value in settings.fairseq.items():
+        _set_flag(cfg, flag, value)
+    return cfg
+
+
+def _set_flag(cfg: DictConfig, flag: str, value: object) -> None:
+    groups = [group for group in _OPEN_GROUPS if flag in cfg[group].keys()]  # noqa: SIM118
+    if not groups:
+        choices = ", ".join(_OPEN_GROUPS)
+        raise UserError(f"training.fairseq: {flag} is in none of fairseq's groups {choices}")
+    try:
+        cfg[groups[0]][flag] = value
+    except ValidationError as error:
+        raise UserError(f"training.fairseq.{flag}: {str(error).splitlines()[0]}") from None

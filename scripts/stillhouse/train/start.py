@@ -1,0 +1,50 @@
+"""Starting weights that already know something about the data."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_OWN_NOISE = 0.4  # of an embedding's random start, or pieces that always co-occur would be equal
+_VALUE_GAIN, _OUT_GAIN = 0.7, 1.2
+
+
+@torch.no_grad()
+def start_from_counts(model: Any, counts: Tensor) -> None:
+    """Predict each piece about as often as it occurs."""
+    logs = (counts + 0.1).log()
+    model.decoder.output_bias.copy_(logs - logs.mean())
+    # With tied embeddings and all gains at one, a new model would predict its own last piece.
+    model.decoder.stack.norm.weight[::2] = -1
+
+
+@torch.no_grad()
+def start_aligned(model: Any, pairs: Sequence[tuple[Tensor, Tensor]]) -> None:
+    """Make the model a rough word-for-word translator.
+
+    Each pair gets a random direction and each piece the sum of those that it occurs in, so a
+    word starts near its translation. Attention to the source then hands what it reads straight
+    to the output layer, which favours the pieces near it.
+    """
+    decoder = model.decoder.stack
+    table = decoder.embedding.weight
+    pieces = [torch.cat(pair) for pair in pairs]
+    owners = torch.repeat_interleave(torch.tensor([len(line) for line in pieces]))
+    places = torch.stack([torch.cat(pieces), owners])
+    occurs = torch.sparse_coo_tensor(
+        places, torch.ones(len(owners)), (len(table), len(pairs)), check_invariants=False
+    )
+    sums = torch.sparse.mm(occurs, torch.randn(len(pairs), table.size(1)))
+    table.copy_(functional.normalize(functional.normalize(sums) + _OWN_NOISE * table))
+    for layer in decoder.layers:
+        layer.source.value.weight.copy_(torch.eye(table.size(1)) * _VALUE_GAIN)
+        layer.source.out.weight.copy_(torch.diag(decoder.norm.weight) * _OUT_GAIN)
+
+
+def start_from_checkpoint(model: Any, checkpoint: Path) -> None:
+    """Take another model's weights. A shallower model takes the first layers."""
+    weights = torch.load(checkpoint)["model"]
+    model.load_state_dict({name: weights[name] for name in model.state_dict()})

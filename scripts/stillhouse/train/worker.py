@@ -1,0 +1,136 @@
+"""One process of a training run: `python -m stillhouse.train.worker RUN.json` under torchrun."""
+
+import os
+import shutil
+import sys
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import stillhouse.plugins  # noqa: F401
+
+# isort: split
+import torch
+from omegaconf import OmegaConf
+
+from stillhouse.digests import file_sha256
+from stillhouse.errors import UserError
+from stillhouse.hardware import Precision, choose_precision, keep_freed_memory, processor_name
+from stillhouse.locks import locked
+from stillhouse.model.folder import CHECKPOINT_FILE
+from stillhouse.progress import log, report_to_stderr
+from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
+from stillhouse.train import checkpoints
+from stillhouse.train.loop import Loop
+from stillhouse.train.options import fairseq_config
+from stillhouse.train.run import ERROR_FILE, Run
+
+_PACKAGES = ("stillhouse", "torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "numpy")
+
+
+def train_here(run: Run, rank: int = 0, world: int = 1) -> None:
+    keep_freed_memory()
+    torch.set_num_threads(run.compute.threads)
+    torch.set_flush_denormal(True)  # tiny probabilities are many times slower to multiply
+    precision = choose_precision(run.training.precision, run.compute.gpu)
+    # A worker can outlive the job that started it, and with it the job's lock.
+    with locked(run.work / f"rank{rank}.lock"):
+        loop = _train(run, precision, world)
+        _check_replicas(loop, world)
+        if loop.leader:
+            _write_model(loop, world)
+
+
+def _train(run: Run, precision: Precision, world: int) -> Loop:
+    try:
+        loop = Loop(run, fairseq_config(run, precision, world))
+        loop.train()
+    except FloatingPointError as error:
+        if precision != "fp16":
+            raise UserError(f"training diverged ({error}); lower training.rate") from None
+    except torch.OutOfMemoryError:
+        raise UserError("the GPU ran out of memory; lower training.device_tokens") from None
+    else:
+        return loop
+    log.warning("fp16 keeps overflowing; going on in fp32 from the last checkpoint")
+    return _train(run, "fp32", world)
+
+
+def _check_replicas(loop: Loop, world: int) -> None:
+    if world > 1:
+        own = torch.cat([master.detach().flatten() for master in loop.weights.masters])
+        first = own.clone()
+        torch.distributed.broadcast(first, 0)
+        if not torch.equal(own, first):
+            raise UserError("the ranks ended with different weights; are their devices alike?")
+        log.info(f"{world} ranks ended with the same weights as the first")
+
+
+def _write_model(loop: Loop, world: int) -> None:
+    """Write the best averaged weights as a checkpoint that fairseq's own tools can load."""
+    run, cfg = loop.run, OmegaConf.to_container(loop.trainer.cfg, resolve=True, enum_to_str=True)
+    assert isinstance(cfg, dict)
+    cfg["task"]["data"] = cfg["checkpoint"]["save_dir"] = "."
+    history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}}
+    state = {
+        "cfg": cfg,
+        "model": loop.best,
+        "optimizer_history": [{**history, "num_updates": loop.done}],
+        "extra_state": {"train_iterator": {"epoch": loop.position.epoch}},
+    }
+    checkpoints.write(run.out / CHECKPOINT_FILE, state)
+    for name in (MODEL_FILE, DICTIONARY_FILE):
+        shutil.copyfile(run.subwords / name, run.out / name)
+    replace(loop.about, training=[_record(loop, world)]).save(run.out)
+
+
+def _record(loop: Loop, world: int) -> dict[str, Any]:
+    run, data, common = loop.run, loop.trainer.task.dataset("train"), loop.trainer.cfg.common
+    return {
+        "model": run.shape.model_dump(),
+        "training": run.training.model_dump(),
+        "seed": run.seed,
+        "parameters": sum(master.numel() for master in loop.weights.masters),
+        "data": [
+            {
+                "pairs": pairs,
+                "drawn_each_epoch": drawn,
+                "tagged": part.tagged,
+                "sha256": {f.stem: file_sha256(f) for f in sorted(part.folder.glob("*.bin"))},
+            }
+            for part, pairs, drawn in zip(run.parts, data.part_sizes, data.draws, strict=True)
+        ],
+        "compute": {
+            "device": torch.cuda.get_device_name() if run.compute.gpu else processor_name(),
+            "processes": world,
+            "threads": run.compute.threads,
+            "precision": "bf16" if common.bf16 else "fp16" if common.fp16 else "fp32",
+            "updates": loop.done,
+            "target_tokens": loop.position.tokens,
+            "seconds": round(loop.position.seconds, 1),
+        },
+        "validation": loop.position.curve,
+        "validation_signature": str(loop.bleu.metric.get_signature()),
+        "packages": {name: metadata.version(name) for name in _PACKAGES},
+    }
+
+
+def main() -> None:
+    run = Run.model_validate_json(Path(sys.argv[1]).read_text())
+    rank, world = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    report_to_stderr(quiet=rank > 0)
+    try:
+        if run.compute.gpu:
+            choose_precision(run.training.precision, gpu=True)  # names a missing GPU
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        torch.distributed.init_process_group("nccl" if run.compute.gpu else "gloo")
+        train_here(run, rank, world)
+        torch.distributed.destroy_process_group()
+    except UserError as error:
+        (run.work / ERROR_FILE).write_text(str(error))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""From a config to jobs, and from a job to a stored result."""

@@ -1,0 +1,42 @@
+"""The kinds of step: which function does each, under which rule, at which version.
+
+Raise a version whenever a change alters what its stage writes. Stored results of the old
+version are then no longer used. `tests/test_stage_versions.py` catches a forgotten one.
+"""
+
+from typing import NamedTuple
+
+
+class Stage(NamedTuple):
+    rule: str
+    function: str
+    version: int = 1
+
+
+STAGES = {
+    "fetch": Stage("fetch", "corpus.fetch:fetch"),
+    "fetch_from_hub": Stage("fetch", "corpus.fetch:fetch_from_hub"),
+    "read_aligned": Stage("read", "corpus.read:read_aligned"),
+    "read_table": Stage("read", "corpus.read:read_table"),
+    "read_catalogues": Stage("read", "corpus.catalogues:read_catalogues"),
+    "hold_out": Stage("read", "corpus.holdout:hold_out"),
+    "language_id": Stage("language_id", "corpus.langid:train_language_id"),
+    "clean": Stage("clean", "corpus.clean:clean_corpus"),
+    "gather": Stage("gather", "corpus.gather:gather"),
+    "subwords": Stage("subwords", "subwords.learn:learn_subwords"),
+    "binarise": Stage("binarise", "subwords.binarise:binarise"),
+    "train": Stage("train", "train.launch:train_model"),
+    "package": Stage("package", "model.package:package_model"),
+    "adopt_folder": Stage("package", "model.adopt:adopt_folder"),
+    "adopt_fairseq": Stage("package", "model.adopt:adopt_fairseq"),
+    "adopt_hub": Stage("package", "model.adopt:adopt_hub"),
+    "decode": Stage("decode", "decode.shards:decode_shard"),
+    "merge": Stage("merge", "decode.shards:merge_shards"),
+    "test": Stage("test", "score.evaluate:translate_test"),
+    "score": Stage("score", "score.evaluate:score_test"),
+    # These write the named results. They take moments, so their output is not stored.
+    "publish_model": Stage("publish_model", "model.card:publish_model"),
+    "publish_output": Stage("publish_output", "score.evaluate:publish_output"),
+    "score_table": Stage("score_table", "score.tables:write_scores"),
+    "count_table": Stage("count_table", "score.tables:write_counts"),
+}

@@ -1,0 +1,145 @@
+"""What the rules need to know about an experiment, in Snakemake's terms."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from snakemake.exceptions import WorkflowError
+from snakemake.io import ancient
+
+from stillhouse.config.load import load_experiment
+from stillhouse.errors import UserError
+from stillhouse.hardware import Compute
+from stillhouse.install import ensure_installed
+from stillhouse.workflow.costs import Cost, Costs
+from stillhouse.workflow.graph import Graph
+from stillhouse.workflow.job import FAILURE_SUFFIX, Job, job_for
+from stillhouse.workflow.plan import is_stored
+from stillhouse.workflow.resources import compute_for, resources_for
+from stillhouse.workflow.steps import Step
+from stillhouse.workflow.store import Store
+
+_SMALL_TEXT_MB = 20
+_WORK = {"train": 100, "decode": 10}
+_REUSE = Cost(seconds=0, memory_mb=400, disk_mb=0)
+
+
+class Wiring:
+    def __init__(self, workflow: Any) -> None:
+        # Snakemake's own reading of the files is YAML 1.1, and merges them into the default.
+        files = [Path(file) for file in workflow.overwrite_configfiles or []]
+        try:
+            self.graph = Graph(load_experiment(files, workflow.config_settings.config))
+        except UserError as error:
+            sys.exit(f"error: {error}")
+        self.folder = self.graph.folder
+        self._store = Store(self.graph.experiment.store)
+        self._costs = Costs(self.graph.experiment.subwords.size)
+        self._partitions = _partitions(workflow)
+        self._started = time.time()
+        self._asked: tuple[object, dict[str, int | str | None]] = None, {}
+        workflow.register_resource("local_gpus", 1)
+
+    def output(self, rule: str) -> str:
+        return f"{self.folder}/work/{rule}/{{step}}"
+
+    def log(self, rule: str, name: str = "{step}") -> str:
+        return f"{self.folder}/logs/{rule}/{name}.log"
+
+    def targets(self) -> list[str]:
+        """The named results and what they are made from, in case Snakemake has lost its records."""
+        named = [step for step in self.graph.all_steps if step.named]
+        made_from = [source.path for step in named for source in step.sources()]
+        return [str(path) for path in dict.fromkeys([step.path for step in named] + made_from)]
+
+    def downloads(self) -> list[str]:
+        return [str(step.path) for step in self.graph.all_steps if step.rule == "fetch"]
+
+    def text_is_small(self) -> bool:
+        """Whether preparing all the text takes less time than a queue would."""
+        reads = [step for step in self.graph.all_steps if step.rule == "read"]
+        sizes = [self._costs.text_read(step) for step in reads if "wheels" not in step.inputs]
+        return all(sizes) and sum(sizes) < _SMALL_TEXT_MB
+
+    def inputs(self, rule: str | None = None) -> Callable[[Any], list[Any]]:
+        """A stored step's path says all that it depends on, so file times say nothing."""
+        mark = str if rule else ancient
+        return lambda wildcards: [mark(str(s.path)) for s in self._step(wildcards, rule).sources()]
+
+    def job(self, rule: str | None = None) -> Callable[[Any], Job]:
+        return lambda wildcards: job_for(self._step(wildcards, rule), self._store)
+
+    def threads(self, wildcards: Any) -> int:
+        compute = self._compute(self._step(wildcards))
+        return compute.threads * compute.processes
+
+    def priority(self, wildcards: Any) -> int:
+        """The step with the most work still behind it goes first."""
+        return self._work_behind[self._step(wildcards)]
+
+    def resources(self) -> dict[str, Callable[[Any, int], int | str | None]]:
+        def resource(name: str) -> Callable[[Any, int], int | str | None]:
+            return lambda wildcards, attempt: self._resources(self._step(wildcards), attempt)[name]
+
+        return {name: resource(name) for name in resources_for(_REUSE, Compute(), 1, {})}
+
+    def prepare(self) -> None:
+        """Before any job is submitted."""
+        for old in self._failures():
+            old.unlink()
+        try:
+            ensure_installed(gpu=any(self._compute(step).gpu for step in self.graph.all_steps))
+        except UserError as error:
+            sys.exit(f"error: {error}")
+
+    def show_scores(self) -> None:
+        table = self.folder / "scores.md"
+        if table.exists() and table.stat().st_mtime >= self._started:
+            print(f"\n{table.read_text()}\nThe table is in {self.folder / 'scores.tsv'}", flush=True)
+
+    def show_failures(self) -> None:
+        for failure in self._failures():
+            print(f"\nerror: {failure.read_text()}", file=sys.stderr, flush=True)
+
+    def _failures(self) -> list[Path]:
+        return sorted((self.folder / "logs").rglob(f"*{FAILURE_SUFFIX}"))
+
+    def _step(self, wildcards: Any, rule: str | None = None) -> Step:
+        name = f"{rule}/{'/'.join(wildcards)}" if rule else wildcards.step
+        if name not in self.graph.steps.by_id:
+            raise WorkflowError(f"the config has no step {name}; was it edited during the run?")
+        return self.graph.steps.by_id[name]
+
+    def _compute(self, step: Step) -> Compute:
+        return compute_for(step, cluster=bool(self._partitions))
+
+    def _resources(self, step: Step, attempt: int) -> dict[str, int | str | None]:
+        """Snakemake asks for each resource in turn, and again just before it starts a job."""
+        if self._asked[0] != (step, attempt):
+            # A result that the store has needs no GPU to be linked into place.
+            reused = step.hardware and is_stored(step, self._store)
+            compute = Compute() if reused else self._compute(step)
+            cost = _REUSE if reused else self._costs.of(step, compute)
+            self._asked = (step, attempt), resources_for(cost, compute, attempt, self._partitions)
+        return self._asked[1]
+
+    @cached_property
+    def _work_behind(self) -> dict[Step, int]:
+        behind: dict[Step, int] = defaultdict(int)
+        for step in reversed(self.graph.all_steps):
+            behind[step] += _WORK.get(step.rule, 1)
+            for source in step.sources():
+                if isinstance(source, Step):
+                    behind[source] = max(behind[source], behind[step])
+        return behind
+
+
+def _partitions(workflow: Any) -> dict[str, str]:
+    """The partitions that a Slurm profile names; none on a single machine."""
+    defaults = workflow.resource_settings.default_resources or {}
+    given = {name: str(defaults[name].raw).strip("'\"") for name in defaults if "_partition" in name}
+    return {"gpu_partition": given["slurm_partition"], **given} if "slurm_partition" in given else {}
