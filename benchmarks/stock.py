@@ -55,7 +55,7 @@ def hypotheses(printed: str) -> list[list[str]]:
 
 def greedy_bleu(checkpoint: Path) -> float:
     command = fairseq("generate", FOLDER / "bin", "--path", checkpoint, "--gen-subset", "valid")
-    command += "--beam 1 --batch-size 64 --cpu --num-workers 0".split()
+    command += ["--beam", "1", "--batch-size", "64", "--cpu", "--num-workers", "0"]
     printed = subprocess.run(command, env=ONE_THREAD, check=True, capture_output=True, text=True)
     pieces = SentencePieceProcessor(model_file=str(FOLDER / "spm.model"))
     translations = [pieces.decode(line) for line in hypotheses(printed.stdout)]

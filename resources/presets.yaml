@@ -2,26 +2,26 @@
 
 # Small data: up to about 200,000 pairs, on a laptop.
 small:
-  model: {encoder_layers: 4, decoder_layers: 2, width: 160, feed_forward: 512, heads: 4}
+  model: {encoder_layers: 3, decoder_layers: 2, width: 192, feed_forward: 384, heads: 4}
   training: &small
-    epochs: 16
+    epochs: 14
     batch_tokens: 2048
     device_tokens: 1024
-    rate: 0.008
-    embedding_rate: 0.008
+    rate: 0.007
+    embedding_rate: 0.012
     momentum: 0.9
     orthogonal_steps: 3
     weight_decay: 0.1
     warmup: 30
-    cooldown: 0.7
+    cooldown: 0.8
     dropout: 0.2
     softmax_sample: 1000
     aligned_start: true
     average: 100
     validate_every: 400
 tiny:
-  model: {encoder_layers: 3, decoder_layers: 1, width: 128, feed_forward: 384, heads: 4}
-  training: {<<: *small, rate: 0.01, embedding_rate: 0.01, weight_decay: 0.05, dropout: 0.1}
+  model: {encoder_layers: 2, decoder_layers: 1, width: 160, feed_forward: 320, heads: 4}
+  training: {<<: *small, rate: 0.008, dropout: 0.1}
 
 # Medium data: up to about 3 million pairs, on one GPU.
 medium:

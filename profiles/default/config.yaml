@@ -5,3 +5,4 @@ nolock: true
 rerun-incomplete: true
 scheduler: greedy
 max-checksum-file-size: 0
+quiet: [reason, host]

@@ -69,23 +69,23 @@ systems:
     data: [captions]
   # A short run is enough for making synthetic sources.
   quick:
-    model: {preset: tiny, decoder_layers: 2}
+    model: tiny
     data: [captions]
-    training: {epochs: 3.5, dropout: 0.05}
+    training: {epochs: 3, dropout: 0.05}
   teacher:
     model: small
     data:
       - captions
       - {backtranslate: [extra1, extra2, extra3, extra4, extra5], with: quick}
-    training: {epochs: 12, dropout: 0.12}
+    training: {epochs: 11, dropout: 0.12}
   student:
     model: tiny
     data:
       - {distill: [captions, extra1, extra2, extra3, extra4, extra5], with: teacher}
-    training: {epochs: 4, dropout: 0}
+    training: {epochs: 3.5, dropout: 0, weight_decay: 0.05}
     export: int8
   tiny:
     model: tiny
     data: [captions]
-    training: {epochs: 12}
+    training: {epochs: 10}
     export: int8

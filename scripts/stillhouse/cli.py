@@ -32,11 +32,15 @@ def translate(model: Path, beam: int | None, threads: int, gpu: bool) -> None:
 
     translator = Translator(model, beam, threads, gpu)
     for lines in line_blocks(cast(BufferedIOBase, sys.stdin.buffer), "standard input"):
-        sys.stdout.buffer.write("".join(f"{line}\n" for line in translator.translate(lines)).encode())
+        sys.stdout.buffer.write(
+            "".join(f"{line}\n" for line in translator.translate(lines)).encode()
+        )
         sys.stdout.buffer.flush()
 
 
-def score(outputs: list[Path], ref: list[Path], lang: str, tokenize: str | None, as_json: bool) -> None:
+def score(
+    outputs: list[Path], ref: list[Path], lang: str, tokenize: str | None, as_json: bool
+) -> None:
     from tabulate import tabulate
 
     from stillhouse.score.metrics import score_files

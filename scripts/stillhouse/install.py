@@ -22,7 +22,7 @@ def _installed(name: str) -> bool:
 
 
 def _missing(file: str) -> list[str]:
-    pins = re.findall(r"^(([\w.-]+)\S*==\S+)", (_ENVS / file).read_text(), re.MULTILINE)
+    pins = re.findall(r"^(([\w.-]+)\S*==[^\s;]+)", (_ENVS / file).read_text(), re.MULTILINE)
     return [pin for pin, name in pins if not _installed(name)]
 
 

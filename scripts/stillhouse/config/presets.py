@@ -15,7 +15,7 @@ def presets() -> dict[str, Any]:
 
 
 def with_preset(system: Any) -> Any:
-    """Fill a system's `model` and `training` from its preset. Its own budget replaces the preset's."""
+    """Fill in a system's `model` and `training`. Its own budget replaces the preset's."""
     if not isinstance(system, dict) or not isinstance(system.get("model"), str | dict):
         return system
     shape = system["model"]

@@ -29,7 +29,7 @@ def check_references(experiment: Experiment) -> None:
         _check("subwords.corpora", name, "corpus", experiment.corpora)
     needs = {}
     for name, system in experiment.systems.items():
-        if name == COPY_SYSTEM or name.rpartition(".seed")[2].isdigit() and ".seed" in name:
+        if name == COPY_SYSTEM or (name.rpartition(".seed")[2].isdigit() and ".seed" in name):
             raise UserError(f"config: systems.{name}: the score table uses that name itself")
         if isinstance(system, Trained):
             needs[name] = _check_system(f"systems.{name}", system, experiment, parallel)
@@ -40,7 +40,9 @@ def check_references(experiment: Experiment) -> None:
         raise UserError(f"config: systems: a cycle, {cycle}") from None
 
 
-def _check_system(key: str, system: Trained, experiment: Experiment, parallel: list[str]) -> set[str]:
+def _check_system(
+    key: str, system: Trained, experiment: Experiment, parallel: list[str]
+) -> set[str]:
     """Check a system, and return the systems that it needs."""
     if experiment.valid is None:
         raise UserError(f"config: valid: {key} is trained, so a validation set is needed")

@@ -43,7 +43,7 @@ class LanguageModel(Settings):
 
 
 class Rules(Settings):
-    """Lengths are in characters; a Chinese character counts as three, kana and Hangul as two."""
+    """The thresholds of the rule checks."""
 
     max_length: PositiveInt = 1000
     """The longest line that is kept."""
@@ -76,7 +76,7 @@ class Subwords(Settings):
     sample: PositiveInt = 2_000_000
     """The most lines that it learns from."""
     corpora: Names | None = None
-    """The corpora that it learns from (default: all). Pin them, and a new corpus changes no model."""
+    """The corpora it learns from (default: all). Pin them, and a new corpus changes no model."""
 
 
 class Synthetic(Settings):
@@ -213,7 +213,7 @@ class Experiment(Settings):
     """Results go to `results/NAME/`."""
     pairs: Pairs
     """The directions to build, such as `[en-de, de-en]`."""
-    corpora: dict[Name, Corpus] = {}
+    corpora: dict[Name, Corpus] = Field(default={})
     """Training text, by name."""
     valid: HeldOut | None = None
     """The validation set, which picks checkpoints and stops training."""

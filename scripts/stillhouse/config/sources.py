@@ -41,7 +41,9 @@ Name = Annotated[
 ]
 Names = Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
 Pairs = Annotated[list[Pair], BeforeValidator(_listed), Field(min_length=1)]
-Sha256 = Annotated[str, BeforeValidator(lambda v: str(v).lower()), _matching("[0-9a-f]{64}", "a SHA-256")]
+Sha256 = Annotated[
+    str, BeforeValidator(lambda v: str(v).lower()), _matching("[0-9a-f]{64}", "a SHA-256")
+]
 Template = Annotated[str, AfterValidator(_known_placeholders)]
 Requirement = Annotated[str, _matching(r"\w[\w.-]*==\w[\w.!+]*", "a pin such as django==5.2")]
 

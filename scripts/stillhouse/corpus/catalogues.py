@@ -29,11 +29,15 @@ _ALSO_FILED_AS = {
 Messages = dict[tuple[str, str, str], str]  # (catalogue, context, English) to a translation or ""
 
 
-def read_catalogues(out: Path, wheels: list[Path], langs: list[str], monolingual: list[str]) -> None:
+def read_catalogues(
+    out: Path, wheels: list[Path], langs: list[str], monolingual: list[str]
+) -> None:
     """Write the messages that both `langs` have; or those that only `monolingual[0]` has."""
     rows: list[list[str]] = []
     for wheel in wheels:
-        sides = {lang: _messages(file_of(wheel), lang) for lang in langs if base_language(lang) != "en"}
+        sides = {
+            lang: _messages(file_of(wheel), lang) for lang in langs if base_language(lang) != "en"
+        }
         for key in dict.fromkeys(key for side in sides.values() for key in side):
             row = {lang: sides[lang].get(key, "") if lang in sides else key[2] for lang in langs}
             if [lang for lang in langs if row[lang]] == (monolingual or langs):
@@ -50,7 +54,9 @@ def _messages(wheel: Path, lang: str) -> Messages:
                 if archive.getinfo(name).file_size > MAX_CATALOGUE_BYTES:
                     raise UserError(f"{wheel}: {name} is over {MAX_CATALOGUE_BYTES:,} bytes")
                 data = archive.read(name)
-                entries = polib.mofile(data) if name.endswith(".mo") else polib.pofile(data.decode())
+                entries = (
+                    polib.mofile(data) if name.endswith(".mo") else polib.pofile(data.decode())
+                )
                 for number, entry in enumerate(entries):
                     for english, translation in _texts(entry):
                         context = (entry.msgctxt or "") if english else f"{lang} {number}"

@@ -22,11 +22,14 @@ def hold_out(out: Path, corpus: Path, size: int, min_words: int, test: str | Non
             if key and for_tests == bool(test) and long_enough and match_key(row[1]):
                 yield xxh3_64_intdigest(key + (test or "valid").encode()), row
 
-    # Repeats of a sentence have one rank, so read a few times more than is needed.
-    chosen = list(dict(heapq.nsmallest(4 * size, candidates())).values())[:size]
+    ranks = heapq.nsmallest(size, {rank for rank, _ in candidates()})
+    chosen: dict[int, list[str]] = {rank: [] for rank in ranks}
+    for rank, row in candidates():
+        if rank in chosen:
+            chosen[rank] = chosen[rank] or row
     if len(chosen) < size:
         raise UserError(
             f"the corpus has only {len(chosen):,} distinct pairs of {min_words} words or more "
             f"to spare for this set; lower its `size` from {size:,}"
         )
-    write_corpus(out, langs_of(corpus), chosen)
+    write_corpus(out, langs_of(corpus), chosen.values())

@@ -38,7 +38,9 @@ class Translator:
         self._space = "" if base_language(self.about.target) in UNSPACED else " "
         self._engine: Engine
         if self.about.engine == "ctranslate2":
-            self._engine = CTranslate2Engine(folder, compute, int8, hub and hub.get("start") or None)
+            self._engine = CTranslate2Engine(
+                folder, compute, int8, (hub and hub.get("start")) or None
+            )
         else:
             from stillhouse.decode.fairseq_engine import FairseqEngine
 

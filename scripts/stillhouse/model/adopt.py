@@ -141,4 +141,6 @@ def _describe(
     hub: dict[str, str] | None = None,
 ) -> None:
     beam, digest = beam or DEFAULT_BEAM, subwords_sha256(out)
-    About(source, target, engine, "float32", beam, digest, _USUAL_PIECES, _MOST_PIECES, [], hub).save(out)
+    About(
+        source, target, engine, "float32", beam, digest, _USUAL_PIECES, _MOST_PIECES, [], hub
+    ).save(out)

@@ -1,4 +1,4 @@
 """Stillhouse's additions to fairseq's registries. This folder also works as `--user-dir`."""
 
-import stillhouse.fairseq_compat  # noqa: F401, I001 (before anything imports fairseq)
+import stillhouse.fairseq_compat  # noqa: F401 (before anything imports fairseq)
 from stillhouse.plugins import loss, muon, task, transformer  # noqa: F401

@@ -60,7 +60,10 @@ class Attention(nn.Module):
             seen = states if memory is None else memory
             key, value = self._split(self.key(seen)), self._split(self.value(seen))
             if cache:
-                key, value = torch.cat([cache["key"], key], 2), torch.cat([cache["value"], value], 2)
+                key, value = (
+                    torch.cat([cache["key"], key], 2),
+                    torch.cat([cache["value"], value], 2),
+                )
             if cache is not None:
                 cache.update(key=key, value=value)
         mixed = functional.scaled_dot_product_attention(

@@ -39,6 +39,7 @@ def orthogonalise(matrices: Tensor, steps: int) -> Tensor:
 
 @dataclass
 class MuonConfig(FairseqDataclass):
+    batch_tokens: int = 2048
     rate: float = 0.004
     embedding_rate: float = 0.004
     momentum: float = 0.95
@@ -65,7 +66,10 @@ class Muon(FairseqOptimizer):
                 {"params": groups["embedding"], "peak": cfg.embedding_rate},
                 {"params": groups["vector"], "peak": cfg.embedding_rate, "weight_decay": 0.0},
             ],
-            betas=(0.9, 0.98),
+            betas=(0.9, 0.999),
+            # About one token's gradient. With less, AdamW blows up the faint push that every
+            # rare piece gets from the softmax, and erases what that piece has learnt.
+            eps=0.25 / cfg.batch_tokens,
             weight_decay=cfg.weight_decay,
             fused=True,
         )

@@ -14,9 +14,9 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from numpy.typing import NDArray
 from torch import Tensor
 
+from stillhouse.config.recipe import Part
 from stillhouse.errors import UserError
 from stillhouse.subwords.vocabulary import BACKTRANSLATION_TAG, DICTIONARY_FILE
-from stillhouse.config.recipe import Part
 
 _SAMPLED_PAIRS = 100_000
 

@@ -9,8 +9,10 @@ from stillhouse.corpus.funnel import read_counts
 from stillhouse.score.evaluate import SCORES_FILE
 from stillhouse.text import atomic
 
-_COLUMNS = """pair system test bleu chrf words_per_second size_mb beam engine device
-    signature chrf_signature""".split()
+_COLUMNS = [
+    *("pair", "system", "test", "bleu", "chrf", "words_per_second", "size_mb"),
+    *("beam", "engine", "device", "signature", "chrf_signature"),
+]
 _SHOWN = {
     "pair": "pair",
     "test": "test",
@@ -42,7 +44,9 @@ def readable(table: pd.DataFrame) -> str:
     return "\n\n".join([text, *notes]) + "\n"
 
 
-def write_counts(out: list[Path], steps: list[Path], rows: list[dict[str, list[str] | str]]) -> None:
+def write_counts(
+    out: list[Path], steps: list[Path], rows: list[dict[str, list[str] | str]]
+) -> None:
     """Write how many lines each step kept and dropped. `rows` names each step and its corpora."""
     counts = [
         (row["languages"], row["step"], row["corpora"][corpus], reason, lines)

@@ -75,7 +75,7 @@ def _train_distributed(run: Run) -> None:
     with socket.create_server((host, 0)) as free:
         meeting = f"{host}:{free.getsockname()[1]}"
     command = launch_command(run.compute, meeting, run_file)
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as workers:
         for line in workers.stderr or []:
             log.info(line.rstrip())

@@ -40,7 +40,7 @@ class Schedule:
             self.end, self.timed = min(self.end or fits, fits), True
 
     def record(self, done: int, loss: float, bleu: float, settings: Training) -> bool:
-        """Note a validation, start the cool-down if patience is spent, and say if it is the best."""
+        """Note a validation and say if it is the best. Spent patience starts the cool-down."""
         best = bleu >= self.best_bleu
         self.stalls = 0 if bleu > self.best_bleu or loss < self.best_loss else self.stalls + 1
         self.best_loss, self.best_bleu = min(loss, self.best_loss), max(bleu, self.best_bleu)

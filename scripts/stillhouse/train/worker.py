@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import warnings
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -14,6 +15,7 @@ import stillhouse.plugins  # noqa: F401
 import torch
 from omegaconf import OmegaConf
 
+from stillhouse import __version__
 from stillhouse.digests import file_sha256
 from stillhouse.errors import UserError
 from stillhouse.hardware import Precision, choose_precision, keep_freed_memory, processor_name
@@ -26,11 +28,12 @@ from stillhouse.train.loop import Loop
 from stillhouse.train.options import fairseq_config
 from stillhouse.train.run import ERROR_FILE, Run
 
-_PACKAGES = ("stillhouse", "torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "numpy")
+_PACKAGES = ("torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "numpy")
 
 
 def train_here(run: Run, rank: int = 0, world: int = 1) -> None:
     keep_freed_memory()
+    warnings.filterwarnings("ignore", ".*pin_memory")  # fairseq asks for it on CPUs too
     torch.set_num_threads(run.compute.threads)
     torch.set_flush_denormal(True)  # tiny probabilities are many times slower to multiply
     precision = choose_precision(run.training.precision, run.compute.gpu)
@@ -112,7 +115,8 @@ def _record(loop: Loop, world: int) -> dict[str, Any]:
         },
         "validation": loop.position.curve,
         "validation_signature": str(loop.bleu.metric.get_signature()),
-        "packages": {name: metadata.version(name) for name in _PACKAGES},
+        "packages": {"stillhouse": __version__}
+        | {name: metadata.version(name) for name in _PACKAGES},
     }
 
 

@@ -63,7 +63,9 @@ class Costs:
         """MB of text: measured where an input exists, else guessed from further upstream."""
         values = [step.inputs.get(name, []) for name in _TEXT_INPUTS]
         sources = [each for v in values for each in (v if isinstance(v, list) else [v])]
-        return sum(map(self._text, sources)) * (_TEXT_SHARE_OF_WHEEL if "wheels" in step.inputs else 1)
+        return sum(map(self._text, sources)) * (
+            _TEXT_SHARE_OF_WHEEL if "wheels" in step.inputs else 1
+        )
 
     def _text(self, source: Input) -> float:
         if source not in self._measured and source.path.exists():
@@ -79,7 +81,10 @@ class Costs:
             shape = Shape(**step.settings["shape"])
             layer = 4 * shape.width**2 + (2 + shape.gated) * shape.width * shape.feed_forward
             layers = (shape.encoder_layers + shape.decoder_layers) * layer
-            return layers + (4 * shape.decoder_layers * shape.width + self._vocabulary_size) * shape.width
+            return (
+                layers
+                + (4 * shape.decoder_layers * shape.width + self._vocabulary_size) * shape.width
+            )
         models: Any = step.inputs.get("members") or [step.inputs.get("model")]
         if step.stage.startswith("adopt"):
             return _UNKNOWN_PARAMETERS
@@ -92,7 +97,11 @@ class Costs:
         base = sum(self._text(part) for part, ratio in zip(data, ratios, strict=True) if not ratio)
         epoch = (base * (1 + sum(filter(None, ratios))) or text) * _PIECES_PER_MB / 2
         updates = (settings.epochs or _EPOCHS_TO_STALL) * epoch / settings.batch_tokens
-        updates = min(updates, settings.updates or updates) if settings.epochs else settings.updates or updates
+        updates = (
+            min(updates, settings.updates or updates)
+            if settings.epochs
+            else settings.updates or updates
+        )
         flops = _GPU_FLOPS if compute.gpu else _CPU_FLOPS * compute.threads**0.7
         each = 6 * parameters * settings.batch_tokens / (flops * compute.nodes * compute.processes)
         seconds = updates * (max(each, _GPU_UPDATE_SECONDS) if compute.gpu else each)

@@ -69,13 +69,17 @@ class Graph:
 
     def _add_score(self, pair: Pair, system: str, test: str, inputs: dict[str, Step]) -> None:
         row = {"pair": "-".join(pair), "system": system, "test": test}
-        step = self.steps.add("score", ".".join(row.values()), inputs, source=pair[0], target=pair[1])
+        step = self.steps.add(
+            "score", ".".join(row.values()), inputs, source=pair[0], target=pair[1]
+        )
         self._rows.append((row, step))
 
     def _add_tables(self) -> None:
         tests = list(self.experiment.tests)
         pairs = self.experiment.pairs
-        rows = sorted(self._rows, key=lambda r: (pairs.index(r[0]["pair"]), tests.index(r[0]["test"])))
+        rows = sorted(
+            self._rows, key=lambda r: (pairs.index(r[0]["pair"]), tests.index(r[0]["test"]))
+        )
         self.steps.add(
             "score_table",
             "",

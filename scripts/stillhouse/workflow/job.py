@@ -100,7 +100,7 @@ def _report(job: Job, cause: str, log_file: Path) -> str:
 
 @contextmanager
 def _output_to(log_file: Path, title: str) -> Iterator[None]:
-    with open(os.dup(2), "w") as terminal, log_file.open("a") as file:
+    with os.fdopen(os.dup(2), "w") as terminal, log_file.open("a") as file:
         for descriptor in (1, 2):  # libraries in C write there too
             os.dup2(file.fileno(), descriptor)
         report_to_stderr()

@@ -47,10 +47,14 @@ def describe_plan(graph: Graph, cluster: bool) -> str:
             figures = [1, 0, hours * compute.threads, hours * compute.gpu, cost.disk_mb]
         for row in (f"train {step.label}" if step.rule == "train" else step.rule, "total"):
             totals[row] = [a + b for a, b in zip(totals[row], figures, strict=True)]
-    rows = [[name, *figures] for name, figures in sorted(totals.items(), key=lambda t: t[0] == "total")]
+    rows = [
+        [name, *figures] for name, figures in sorted(totals.items(), key=lambda t: t[0] == "total")
+    ]
     lines = [tabulate(rows, _HEADERS, floatfmt=("", "", "", ".2f", ".2f", ".0f"))]
     if totals["total"][0]:
         lines.append("A step to run is still reused if the steps before it write the same bytes.")
     if totals["fetch"][0]:
-        lines.append("Text that is not downloaded yet is not counted; the `downloads` target gets it.")
+        lines.append(
+            "Text that is not downloaded yet is not counted; the `downloads` target gets it."
+        )
     return "\n".join(lines)

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from stillhouse.config.schema import Hardware
 from stillhouse.digests import json_sha256
 from stillhouse.workflow.stages import STAGES
+
+if TYPE_CHECKING:  # building the schema would slow the start of every job
+    from stillhouse.config.schema import Hardware
 
 T = TypeVar("T")
 
@@ -30,7 +32,7 @@ class Step:
     settings: dict[str, Any]
     inputs: "Inputs"
     folder: Path  # the experiment's
-    hardware: Hardware | None = None  # for the steps that run a model
+    hardware: "Hardware | None" = None  # for the steps that run a model
     named: list[Path] = field(default_factory=list)  # results written outside the store
 
     def __post_init__(self) -> None:
@@ -76,7 +78,7 @@ class Steps:
         stage: str,
         label: str,
         inputs: Inputs,
-        hardware: Hardware | None = None,
+        hardware: "Hardware | None" = None,
         named: list[Path] | None = None,
         **settings: Any,
     ) -> Step:

@@ -85,7 +85,7 @@ class SystemSteps:
         return binarised
 
     def _synthetic(self, data: Backtranslate | Distill, pair: Pair) -> Step | None:
-        """Back-translation reads real targets with the reverse model; distillation, real sources."""
+        """Back-translation gives real targets to the reverse model; distillation, sources."""
         way = (pair[1], pair[0]) if isinstance(data, Backtranslate) else pair
         names = self.text.usable(corpora_of(data), [way[0]])
         if not names:

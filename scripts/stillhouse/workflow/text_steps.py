@@ -72,7 +72,11 @@ class TextSteps:
         return [
             name
             for name, corpus in corpora.items()
-            if (len(langs) == 1 and corpus.has(langs[0]) if corpus.monolingual else self.covers(corpus))
+            if (
+                len(langs) == 1 and corpus.has(langs[0])
+                if corpus.monolingual
+                else self.covers(corpus)
+            )
         ]
 
     def gathered(self, names: Sequence[str], langs: list[str], limit: int | None = None) -> Step:
@@ -151,7 +155,9 @@ class TextSteps:
             wheels = [self._fetch(key, pin, sha256) for pin, sha256 in source.wheels.items()]
             alone = langs if len(langs) == 1 else []
             inputs = {"wheels": wheels}
-            return self.steps.add("read_catalogues", label, inputs, langs=self.langs, monolingual=alone)
+            return self.steps.add(
+                "read_catalogues", label, inputs, langs=self.langs, monolingual=alone
+            )
         if source.one_file and len(langs) == 2:
             columns = source.langs or list(self.pair)
             file = self._file(key, source, "")
@@ -161,7 +167,9 @@ class TextSteps:
 
     def _file(self, key: str, source: Source, lang: str) -> Input:
         template = source.location
-        name = fill(template[lang] if isinstance(template, dict) else str(template), self.pair, lang)
+        name = fill(
+            template[lang] if isinstance(template, dict) else str(template), self.pair, lang
+        )
         if source.path:
             return user_file(key, name, self.store)
         pins = source.sha256

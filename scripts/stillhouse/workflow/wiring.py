@@ -99,7 +99,9 @@ class Wiring:
     def show_scores(self) -> None:
         table = self.folder / "scores.md"
         if table.exists() and table.stat().st_mtime >= self._started:
-            print(f"\n{table.read_text()}\nThe table is in {self.folder / 'scores.tsv'}", flush=True)
+            print(
+                f"\n{table.read_text()}\nThe table is in {self.folder / 'scores.tsv'}", flush=True
+            )
 
     def show_failures(self) -> None:
         for failure in self._failures():
@@ -141,5 +143,9 @@ class Wiring:
 def _partitions(workflow: Any) -> dict[str, str]:
     """The partitions that a Slurm profile names; none on a single machine."""
     defaults = workflow.resource_settings.default_resources or {}
-    given = {name: str(defaults[name].raw).strip("'\"") for name in defaults if "_partition" in name}
-    return {"gpu_partition": given["slurm_partition"], **given} if "slurm_partition" in given else {}
+    given = {
+        name: str(defaults[name].raw).strip("'\"") for name in defaults if "_partition" in name
+    }
+    return (
+        {"gpu_partition": given["slurm_partition"], **given} if "slurm_partition" in given else {}
+    )

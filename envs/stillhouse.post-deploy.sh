@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Snakemake runs this in the new conda environment. The pin is that of fairseq.txt.
+set -euo pipefail
+python -m pip install --no-deps --requirement /dev/stdin <<PIN
+fairseq==0.12.2 --hash=sha256:34f1b18426bf3844714534162f065ab733e049597476daa35fffb4d06a92b524
+PIN

@@ -1,0 +1,85 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn import functional
+
+from stillhouse.plugins import loss
+from stillhouse.plugins.blocks import Dropout
+from stillhouse.plugins.muon import orthogonalise
+from stillhouse.plugins.task import Dictionary, draw
+from stillhouse.plugins.transformer import Transformer, TransformerConfig
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def test_fused_loss_equals_torchs_in_value_and_gradient(monkeypatch):
+    monkeypatch.setattr(loss, "_CPU_CHUNK_LOGITS", 1)  # three chunks
+    inputs = [torch.randn(size, requires_grad=True) for size in ((300, 8), (50, 8), (50,))]
+    target = torch.randint(50, (300,))
+    fused = loss.FusedLoss.apply(*inputs, target, torch.full((50,), 1 / 50), 0.1, True)
+    logits = functional.linear(*inputs)
+    plain = functional.cross_entropy(logits, target, reduction="sum", label_smoothing=0.1)
+    torch.testing.assert_close(fused, plain)
+    gradients = [torch.autograd.grad(3 * value, inputs) for value in (fused, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_sampled_softmax_estimates_the_full_sum():
+    chances = loss.sampling_chances(1000 // torch.arange(1, 2001), 300)
+    assert chances.sum() == pytest.approx(300, rel=0.01)
+    values, target, sums = torch.rand(2000), torch.tensor([1999, 3, 1999]), []
+    for _ in range(300):
+        pieces, chance, places = loss.sample_pieces(target, chances)
+        assert pieces[places].equal(target)
+        sums.append((values[pieces] / chance).sum())
+    assert torch.stack(sums).mean() == pytest.approx(values.sum(), rel=0.02)
+
+
+@pytest.mark.parametrize(("steps", "error"), [(3, 0.2), (4, 0.2), (5, 0.01)])
+def test_orthogonalising_gives_the_polar_factor(steps, error):
+    matrices = torch.randn(3, 32, 96) * torch.tensor([1e-6, 1, 1e3])[:, None, None]
+    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
+    difference = orthogonalise(matrices, steps) - left @ right
+    assert torch.linalg.matrix_norm(difference, 2).max() < error
+
+
+def test_orthogonalising_is_stable_on_low_rank_and_zero():
+    matrices = torch.stack([torch.randn(32, 1) @ torch.randn(1, 64), torch.zeros(32, 64)])
+    assert torch.linalg.matrix_norm(orthogonalise(matrices, 5), 2).max() < 1.1
+
+
+def test_dropout_has_its_rate_and_differs_each_time():
+    dropout, ones = Dropout(0.25), torch.ones(100, 1000)
+    first = dropout(ones)
+    assert (first == 0).float().mean() == pytest.approx(0.25, abs=0.01)
+    assert first.mean() == pytest.approx(1, abs=0.01)
+    assert not first.equal(dropout(ones))
+    assert dropout.eval()(ones, ones).equal(2 * ones)
+
+
+@pytest.mark.parametrize("gated", [False, True])
+def test_cached_decoding_equals_whole_and_ignores_padding(gated):
+    words = Dictionary(extra_special_symbols=list("abcdef"))
+    shape = TransformerConfig(None, 2, 2, 16, 24, 2, gated)
+    model = Transformer.build_model(shape, SimpleNamespace(target_dictionary=words)).eval()
+    for parameter in model.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    source, target = torch.randint(4, 10, (2, 5)), torch.randint(4, 10, (2, 6))
+    whole = model(source, None, target)[0]
+    encoded, caches = model.encoder(functional.pad(source, (0, 3), value=words.pad())), {}
+    steps = [model.decoder(target[:, : n + 1], encoded, caches)[0] for n in range(6)]
+    torch.testing.assert_close(torch.cat(steps, 1), whole)
+
+
+@given(st.integers(1, 50), st.integers(1, 120), st.integers(1, 6))
+def test_every_line_is_drawn_before_any_recurs(size, count, epochs):
+    drawn = np.concatenate([draw(size, count, epoch, 1) for epoch in range(1, epochs + 1)])
+    assert len(drawn) == count * epochs
+    assert np.ptp(np.bincount(drawn, minlength=size)) <= 1

@@ -1,0 +1,214 @@
+import json
+import math
+from contextlib import chdir
+
+import pytest
+import torch
+import toy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stillhouse import hardware
+from stillhouse.config.recipe import Training
+from stillhouse.errors import UserError
+from stillhouse.hardware import Compute
+from stillhouse.train import launch, loop, worker
+from stillhouse.train.options import fairseq_config, split_update
+from stillhouse.train.schedule import Schedule
+
+NOISY = {**toy.BRIEF, "updates": 40, "validate_every": 8, "dropout": 0.1, "softmax_sample": 100}
+
+
+class Killed(BaseException):
+    pass
+
+
+def weights(folder, system="baseline"):
+    return torch.load(folder / f"results/toy/en-de/models/{system}/checkpoint.pt")["model"]
+
+
+def record(folder, system="baseline"):
+    about = folder / f"results/toy/en-de/models/{system}/model.json"
+    return json.loads(about.read_text())["training"][0]
+
+
+def same(first, second):
+    return all(first[name].equal(second[name]) for name in first)
+
+
+def build_until(folder, settings, update, monkeypatch):
+    """Stop a run dead, just after it has saved `update`."""
+    save = loop.save_checkpoint
+
+    def save_and_die(work, done, state):
+        save(work, done, state)
+        if done == update:
+            raise Killed
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(loop, "save_checkpoint", save_and_die)
+        toy.build(folder, settings)
+
+
+def run_of(folder, settings, monkeypatch, compute=Compute()):  # noqa: B008
+    """The last training run of a config, not started."""
+
+    def capture(run):
+        raise Killed(run)
+
+    with monkeypatch.context() as patch, pytest.raises(Killed) as caught:
+        patch.setattr(worker, "train_here", capture)
+        toy.build(folder, settings, compute)
+    run = caught.value.args[0]
+    (folder / run.out).mkdir()
+    return run
+
+
+def test_p2_p25_training_learns_and_its_checkpoint_loads_safely(finished):
+    assert record(finished)["validation"][-1]["bleu"] > 90
+    assert weights(finished)["decoder.output_bias"].dtype == torch.float32
+
+
+def test_p25_other_pickles_are_still_refused(tmp_path):
+    torch.save({"model": Killed()}, tmp_path / "foreign.pt")
+    with pytest.raises(Exception, match="Weights only load failed"):
+        torch.load(tmp_path / "foreign.pt")
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_p26_p44_resuming_past_a_damaged_checkpoint_equals_an_unbroken_run(
+    folder, monkeypatch, caplog, precision
+):
+    unbroken, broken = folder("unbroken"), folder("broken")
+    settings = toy.one_system({**NOISY, "precision": precision})
+    for each in (unbroken, broken):
+        toy.write_data(each)
+    toy.build(unbroken, settings)
+    build_until(broken, settings, 32, monkeypatch)
+    older, newest = sorted(broken.glob("results/.store/train/*.work/update*.pt"))
+    newest.write_bytes(newest.read_bytes()[:5000])
+    with caplog.at_level("INFO", "stillhouse"):
+        toy.build(broken, settings)
+    assert "resuming at update 24" in caplog.text
+    assert same(weights(unbroken), weights(broken))
+    assert record(broken)["compute"]["precision"] == precision
+    assert not older.exists()
+
+
+def test_p27_changed_setting_starts_afresh(project, monkeypatch, caplog):
+    build_until(project, toy.one_system(toy.BRIEF), 3, monkeypatch)
+    with caplog.at_level("INFO", "stillhouse"):
+        toy.build(project, toy.one_system({**toy.BRIEF, "rate": 0.001}))
+    assert "update 3: validation" in caplog.text
+    assert "resuming" not in caplog.text
+
+
+def test_p28_patience_survives_a_restart(project, monkeypatch):
+    monkeypatch.setattr(loop, "validation_loss", lambda _: 1.0)
+    monkeypatch.setattr(loop.GreedyBleu, "score", lambda *_: 1.0)
+    settings = toy.one_system({**toy.BRIEF, "updates": 1000, "validate_every": 4, "patience": 3})
+    build_until(project, settings, 12, monkeypatch)  # one good validation and two bad ones
+    toy.build(project, settings)
+    assert record(project)["compute"]["updates"] == 16 + 4  # the third, then the cool-down
+
+
+@given(st.integers(1, 300), st.integers(0, 100), st.floats(0.05, 1), st.integers(1, 300))
+def test_rate_stays_positive_and_ends_low(updates, warmup, cooldown, stall_from):
+    settings, schedule = Training(warmup=warmup, cooldown=cooldown, patience=2), Schedule(updates)
+    factors = []
+    while not schedule.finished(len(factors)):
+        factors.append(schedule.factor(len(factors), settings))
+        done = len(factors)
+        schedule.record(done, -min(done, stall_from), 0, settings)
+    assert all(0 < factor <= 1 for factor in factors)
+    assert len(factors) <= updates
+    assert factors[-1] <= 1 / max(1, int(min(cooldown, 0.19) * len(factors)))
+
+
+def test_time_budget_becomes_updates_once():
+    settings, schedule = Training(minutes=10), Schedule(None)
+    schedule.fit_time(100, 30, settings)
+    assert schedule.end is None
+    schedule.fit_time(300, 100, settings)
+    schedule.fit_time(310, 500, settings)
+    assert schedule.end == 1800
+
+
+def test_time_budget_ends_a_run(project):
+    toy.build(project, toy.one_system({"minutes": 0.02, "batch_tokens": 512}))
+    assert record(project)["validation"][-1]["update"] == record(project)["compute"]["updates"] > 1
+
+
+def test_p29_precision_follows_the_gpu_and_never_sets_tpu(project, monkeypatch):
+    run = run_of(project, toy.one_system(), monkeypatch, Compute(gpu=True))
+    common = fairseq_config(run, "bf16", 1).common
+    assert (common.bf16, common.tpu, common.cpu) == (True, False, False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "An old card")
+    for native, expected in ((True, "bf16"), (False, "fp16")):
+        monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda native=native, **_: native)
+        assert hardware.choose_precision("auto", gpu=True) == expected
+    with pytest.raises(UserError, match="An old card has no bf16"):
+        hardware.choose_precision("bf16", gpu=True)
+
+
+def test_p30_fp16_that_keeps_overflowing_goes_on_in_fp32(project):
+    flags = {"fp16_init_scale": 2**30, "min_loss_scale": 2**29}
+    toy.build(project, toy.one_system({**toy.BRIEF, "precision": "fp16", "fairseq": flags}))
+    assert record(project)["compute"]["precision"] == "fp32"
+    assert math.isfinite(record(project)["validation"][-1]["loss"])
+
+
+def test_p30_diverged_model_is_never_done(project):
+    with pytest.raises(UserError, match="training diverged"):
+        toy.build(project, toy.one_system({**toy.BRIEF, "embedding_rate": 1e30}))
+    assert not list(project.glob("results/toy/work/train/*"))
+
+
+def test_unknown_fairseq_flag_is_named(project):
+    with pytest.raises(UserError, match="clip_nrom is in none of"):
+        toy.build(project, toy.one_system({**toy.BRIEF, "fairseq": {"clip-nrom": 1}}))
+
+
+@given(st.integers(4096, 10**6), st.integers(256, 30_000), st.integers(1, 16))
+def test_p31_tokens_per_update_do_not_depend_on_the_devices(batch, most, world):
+    tokens, passes = split_update(batch, most, world)
+    assert tokens <= most
+    assert abs(tokens * passes * world - batch) <= max(passes, 256) * world
+
+
+def test_p31_p46_one_launcher_a_node_with_a_worker_for_each_gpu():
+    command = launch.launch_command(Compute(2, True, nodes=2, processes=4), "n1:4242", "run.json")
+    assert command[:4] == ["srun", "--nodes=2", "--ntasks=2", "--ntasks-per-node=1"]
+    assert {"--nnodes=2", "--nproc-per-node=4", "--rdzv-endpoint=n1:4242"} <= set(command)
+
+
+def test_two_ranks_stay_identical_and_learn(project, caplog):
+    with caplog.at_level("INFO", "stillhouse"):
+        toy.build(project, toy.one_system(), Compute(processes=2))
+    assert "2 ranks ended with the same weights" in caplog.text
+    compute = record(project)["compute"]
+    assert 400 < compute["target_tokens"] / compute["updates"] <= 512
+    assert record(project)["validation"][-1]["bleu"] > 90
+
+
+def test_p32_backtranslation_is_tagged_and_drawn_at_its_ratio(finished_copy, monkeypatch):
+    settings = toy.config()
+    settings["systems"]["teacher"]["data"][1]["ratio"] = 0.5
+    run = run_of(finished_copy, settings, monkeypatch)
+    with chdir(finished_copy):
+        data = loop.build_trainer(run, fairseq_config(run, "fp32", 1)).task.dataset("train")
+    drawn = [data[line] for line in data.ordered_indices().tolist()]
+    tagged = [pair for pair in drawn if data.src_dict[pair["source"][0]] == "<bt>"]
+    assert len(tagged) == round((len(drawn) - len(tagged)) / 2)
+    german = set((finished_copy / "data/mono.de").read_text().splitlines())
+    assert {data.tgt_dict.string(pair["target"], "sentencepiece") for pair in tagged} <= german
+
+
+def test_init_starts_from_another_systems_weights(finished_copy):
+    settings = toy.config()
+    settings["systems"]["tuned"] = toy.system(
+        ["real"], {**toy.BRIEF, "rate": 1e-4, "embedding_rate": 1e-4}, init="baseline"
+    )
+    toy.build(finished_copy, settings)
+    assert record(finished_copy, "tuned")["validation"][0]["bleu"] > 90

@@ -1,0 +1,151 @@
+"""A made-up language pair that a very small model learns in seconds, and ways to run it."""
+
+import copy
+import os
+import random
+import subprocess
+import sys
+import time
+from contextlib import chdir
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from stillhouse.config.load import parse_experiment
+from stillhouse.hardware import Compute
+from stillhouse.workflow.graph import Graph
+from stillhouse.workflow.job import job_for, run_job
+from stillhouse.workflow.plan import is_stored
+from stillhouse.workflow.store import Store
+
+ENGLISH = (
+    "red blue green dog cat bird house tree runs sleeps sees small old water child sun".split()
+)
+GERMAN = """rot blau grün hund katze vogel haus baum läuft schläft sieht klein alt wasser kind
+    sonne""".split()
+WORDS = dict(zip(ENGLISH, GERMAN, strict=True))
+MODEL = {"preset": "tiny", "encoder_layers": 1, "width": 64, "feed_forward": 64, "heads": 2}
+LEARNS = {"updates": 150, "batch_tokens": 512, "dropout": 0, "validate_every": 50}
+BRIEF = {**LEARNS, "updates": 6, "validate_every": 3}
+
+
+def sentences(count, seed):
+    draw = random.Random(seed)
+    return [" ".join(draw.sample(ENGLISH, draw.randint(3, 7))) + " ." for _ in range(count)]
+
+
+def in_german(sentence):
+    return " ".join(WORDS.get(word, word) for word in sentence.split())
+
+
+def write(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def write_data(folder):
+    for seed, (name, count) in enumerate({"train": 1500, "valid": 40, "test": 40}.items()):
+        write(folder / f"data/{name}.en", sentences(count, seed))
+        write(folder / f"data/{name}.de", map(in_german, sentences(count, seed)))
+    write(folder / "data/mono.en", sentences(300, 10))
+    write(folder / "data/mono.de", map(in_german, sentences(300, 11)))
+
+
+def system(data, training=LEARNS, **settings):
+    return copy.deepcopy({"model": MODEL, "data": data, "training": training, **settings})
+
+
+def config(training=LEARNS, **changes):
+    return {
+        "name": "toy",
+        "pairs": ["en-de"],
+        "corpora": {
+            "real": {"path": "data/train.{lang}"},
+            "mono": {"path": "data/mono.{lang}", "monolingual": True},
+        },
+        "valid": {"path": "data/valid.{lang}"},
+        "tests": {"test": {"path": "data/test.{lang}"}},
+        "clean": {"language_id": "train"},
+        "subwords": {"size": 500},
+        "hardware": {"threads": 1},
+        "systems": {
+            "baseline": system(["real"], training),
+            "teacher": system(["real", {"backtranslate": "mono", "with": "baseline"}], training),
+            "student": system(
+                [{"distill": ["real", "mono"], "with": "teacher"}], training, export="int8"
+            ),
+        },
+        **changes,
+    }
+
+
+def one_system(training=LEARNS, **settings):
+    corpora = {"real": {"path": "data/train.{lang}"}}
+    systems = {"baseline": system(["real"], training, **settings)}
+    return config(systems=systems, corpora=corpora, clean={"language_id": "none"})
+
+
+def graph_of(folder, settings):
+    with chdir(folder):
+        return Graph(parse_experiment(settings))
+
+
+def build(folder, settings, compute=Compute(), until=None):  # noqa: B008
+    """Run every job in this process, and return the steps that had to be computed."""
+    graph, computed = graph_of(folder, settings), []
+    store = Store(graph.experiment.store)
+    with chdir(folder):
+        for step in graph.all_steps:
+            if step.rule == until:
+                break
+            if not step.named and not is_stored(step, store):
+                computed.append(step)
+            step.path.parent.mkdir(parents=True, exist_ok=True)
+            run_job(job_for(step, store), step.named or [step.path], compute)
+    return computed
+
+
+def save_config(folder, settings):
+    YAML().dump(settings, folder / "config.yaml")
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "stillhouse", *map(str, arguments)]
+
+
+def stillhouse(*arguments, cwd=None, stdin="", env=None):
+    return subprocess.run(
+        command(*arguments),
+        cwd=cwd,
+        input=stdin,
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+
+
+def only(folder, pattern):
+    (found,) = Path(folder).glob(pattern)
+    return found
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return found
+
+
+def checkpoints(folder):
+    return sorted(folder.glob("results/.store/train/*.work/update*.pt"))
+
+
+def training_log(folder):
+    return only(folder, "results/toy/logs/train/*.log").read_text()
+
+
+def final_weights(folder):
+    return (folder / "results/toy/en-de/models/baseline/model.bin").read_bytes()
