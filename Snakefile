@@ -1,4 +1,4 @@
-"""Stillhouse: from raw text to small, fast translation models. See docs/architecture.md."""
+# Stillhouse: from raw text to small, fast translation models. See docs/architecture.md.
 
 from stillhouse.workflow.wiring import Wiring
 

@@ -1,9 +1,24 @@
-"""Run the named benchmarks (default: all) one after another, then write their table."""
+"""`python -m benchmarks [NAME...]`: run the benchmarks and write each one's published table."""
 
-import subprocess
+import importlib
 import sys
+from pathlib import Path
 
-ALL = ["stock", "tuned", "decoding"]
+import pandas as pd
 
-for name in [*(sys.argv[1:] or ALL), "table"]:
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+from benchmarks.common import WORK
+from stillhouse.hardware import processor_name
+
+ALL = ["training", "decoding", "demo", "scale"]
+PUBLISHED = Path("results/published/benchmarks")
+
+for folder in (WORK, PUBLISHED):
+    folder.mkdir(parents=True, exist_ok=True)
+for name in sys.argv[1:] or ALL:
+    table = pd.DataFrame(importlib.import_module(f"benchmarks.{name}").measure())
+    table["baseline"] = table.baseline.astype(float)
+    ratio = (table.ours / table.baseline).where(table.unit != "BLEU")
+    table["times_faster"] = ratio.where(table.unit != "s", 1 / ratio)
+    table["processor"] = processor_name()
+    table.round(2).to_csv(PUBLISHED / f"{name}.tsv", sep="\t", index=False)
+    print(table.round(2).to_string(index=False), flush=True)

@@ -1,30 +1,49 @@
-"""What the benchmarks share: where they work, their data, and how they start a process."""
+"""What the benchmarks share: where they work, their data, and how they time a process."""
 
-import gzip
-import json
 import os
+import subprocess
 import sys
+import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-WORK = Path("results/benchmarks")
+from stillhouse.config.yaml_file import read_yaml
+from stillhouse.corpus.fetch import DOWNLOAD_FILE, fetch
+from stillhouse.paths import RESOURCES
+from stillhouse.text import read_lines
+
+WORK = Path("results/benchmarks").resolve()
+MULTI30K = RESOURCES / "experiments/multi30k.yaml"
 TARGET_BLEU = 38.0
-ONE_THREAD = {
-    **os.environ,
-    "OMP_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "MALLOC_MMAP_THRESHOLD_": "4000000000",
-    "MALLOC_TRIM_THRESHOLD_": "4000000000",
-}
+ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+STOCK_SETTINGS = ONE_THREAD | dict.fromkeys(
+    ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), "4000000000"
+)
+
+Row = dict[str, Any]
 
 
-def multi30k(name: str) -> Path:
-    """A Multi30k file, such as `train.de`, in the folder that `MULTI30K` names."""
-    return Path(os.environ["MULTI30K"], f"{name}.gz").resolve()
+class Timed(NamedTuple):
+    seconds: float
+    processor_seconds: float  # its children's too
+    megabytes: float  # the peak of the largest process
+    printed: str
 
 
-def lines_of(name: str) -> list[str]:
-    return gzip.decompress(multi30k(name).read_bytes()).decode().removesuffix("\n").split("\n")
+def multi30k(part: str, lang: str) -> Path:
+    """The `train`, `valid` or `test` file, fetched by the experiment's own pin."""
+    config = read_yaml(MULTI30K)
+    sources = {"train": config["corpora"]["captions"], "test": config["tests"]["test2016"]}
+    source, folder = sources.get(part, config["valid"]), WORK / "data" / f"{part}.{lang}"
+    if not (folder / DOWNLOAD_FILE).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        fetch(folder, source["url"].format(lang=lang), source["sha256"][lang])
+    return folder / DOWNLOAD_FILE
+
+
+def lines_of(part: str, lang: str) -> list[str]:
+    return list(read_lines(multi30k(part, lang)))
 
 
 def fairseq(tool: str, *arguments: object) -> list[str]:
@@ -33,10 +52,32 @@ def fairseq(tool: str, *arguments: object) -> list[str]:
     return [sys.executable, "-c", code, *map(str, arguments)]
 
 
-def save(name: str, figures: dict[str, Any]) -> None:
-    (WORK / f"{name}.json").write_text(json.dumps(figures, indent=1))
+def hypotheses(printed: str) -> list[list[str]]:
+    """The pieces of each translation in what `fairseq-generate` printed, in input order."""
+    rows = [line.split("\t") for line in printed.split("\n") if line.startswith("H-")]
+    return [row[2].split(" ") for row in sorted(rows, key=lambda row: int(row[0][2:]))]
 
 
-def load(name: str) -> dict[str, Any]:
-    figures: dict[str, Any] = json.loads((WORK / f"{name}.json").read_text())
-    return figures
+def stillhouse(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "stillhouse", *map(str, arguments)]
+
+
+def timed(
+    command: Sequence[str],
+    cwd: Path = WORK,
+    env: dict[str, str] = ONE_THREAD,
+    stdin: Path | None = None,
+) -> Timed:
+    log = WORK / "last.log"
+    with log.open("w") as out, (stdin or Path(os.devnull)).open() as source:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, cwd=cwd, env=env, stdin=source, stdout=out, stderr=out)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+    if status:
+        raise SystemExit(f"{' '.join(command)} failed; see {log}")
+    return Timed(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, log.read_text())
+
+
+def row(what: str, unit: str, ours: float, baseline: float | None = None) -> Row:
+    return {"what": what, "unit": unit, "ours": ours, "baseline": baseline}

@@ -10,7 +10,16 @@ from pathlib import Path
 import sacrebleu
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from benchmarks.common import ONE_THREAD, TARGET_BLEU, WORK, fairseq, lines_of, save
+from benchmarks.common import (
+    STOCK_SETTINGS,
+    TARGET_BLEU,
+    WORK,
+    fairseq,
+    hypotheses,
+    lines_of,
+    timed,
+)
+from stillhouse.text import write_lines
 
 FOLDER = WORK / "stock"
 FLAGS = """
@@ -21,15 +30,17 @@ FLAGS = """
     --optimizer adam --adam-betas (0.9,0.98) --lr 0.005 --lr-scheduler inverse_sqrt
     --warmup-updates 500 --criterion label_smoothed_cross_entropy --label-smoothing 0.1
     --max-tokens 2048 --cpu --num-workers 0 --disable-validation --no-last-checkpoints
-    --log-format json
+    --log-format json --log-interval 50
 """.split()
 MAX_EPOCHS = 16
-FIRST_SCORED_EPOCH = 5
+FIRST_SCORED_EPOCH = 6
 
 
 def prepare() -> None:
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir(parents=True)
     SentencePieceTrainer.train(
-        sentence_iterator=iter(lines_of("train.de") + lines_of("train.en")),
+        sentence_iterator=iter(lines_of("train", "de") + lines_of("train", "en")),
         model_prefix=FOLDER / "spm",
         model_type="bpe",
         vocab_size=8000,
@@ -37,69 +48,53 @@ def prepare() -> None:
         minloglevel=2,
     )
     pieces = SentencePieceProcessor(model_file=str(FOLDER / "spm.model"))
-    for name in ("train.de", "train.en", "val.de", "val.en"):
-        encoded = pieces.encode(lines_of(name), out_type=str)
-        (FOLDER / name).write_text("".join(" ".join(line) + "\n" for line in encoded))
-    command = fairseq(
-        "preprocess", "-s", "de", "-t", "en", "--joined-dictionary", "--destdir", FOLDER / "bin"
-    )
-    command += ["--trainpref", str(FOLDER / "train"), "--validpref", str(FOLDER / "val")]
-    subprocess.run(command, check=True, capture_output=True)
-
-
-def hypotheses(printed: str) -> list[list[str]]:
-    """The pieces of each translation in what `fairseq-generate` printed, in input order."""
-    rows = [line.split("\t") for line in printed.split("\n") if line.startswith("H-")]
-    return [row[2].split(" ") for row in sorted(rows, key=lambda row: int(row[0][2:]))]
+    for part in ("train", "valid"):
+        for lang in ("de", "en"):
+            encoded = pieces.encode(lines_of(part, lang), out_type=str)
+            write_lines(FOLDER / f"{part}.{lang}", map(" ".join, encoded))
+    flags = "-s de -t en --joined-dictionary --trainpref train --validpref valid --destdir bin"
+    timed(fairseq("preprocess", *flags.split()), FOLDER)
 
 
 def greedy_bleu(checkpoint: Path) -> float:
-    command = fairseq("generate", FOLDER / "bin", "--path", checkpoint, "--gen-subset", "valid")
-    command += ["--beam", "1", "--batch-size", "64", "--cpu", "--num-workers", "0"]
-    printed = subprocess.run(command, env=ONE_THREAD, check=True, capture_output=True, text=True)
+    flags = "--gen-subset valid --beam 1 --batch-size 64 --cpu --num-workers 0".split()
+    printed = timed(fairseq("generate", "bin", "--path", checkpoint, *flags), FOLDER).printed
     pieces = SentencePieceProcessor(model_file=str(FOLDER / "spm.model"))
-    translations = [pieces.decode(line) for line in hypotheses(printed.stdout)]
-    return sacrebleu.corpus_bleu(translations, [lines_of("val.en")]).score
+    translations = [pieces.decode(line) for line in hypotheses(printed)]
+    return sacrebleu.corpus_bleu(translations, [lines_of("valid", "en")]).score
 
 
-def tokens_per_second(log: Path) -> float:
-    """The mean of fairseq's own figure for each epoch."""
-    rows = [line[line.index("{") :] for line in log.read_text().split("\n") if "train_wps" in line]
-    return sum(float(json.loads(row)["train_wps"]) for row in rows) / len(rows)
-
-
-def main() -> None:
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir(parents=True)
-    prepare()
+def learning_curve() -> list[dict[str, float]]:
+    """Seconds from the start of the process and BLEU after each epoch, up to the target."""
     command = fairseq("train", FOLDER / "bin", *FLAGS, "--save-dir", FOLDER)
-    log, curve, paused = FOLDER / "train.log", [], 0.0
-    started = time.time()
+    log, curve, started = FOLDER / "train.log", [], time.monotonic()
     with (
         log.open("w") as out,
-        subprocess.Popen(command, env=ONE_THREAD, stdout=out, stderr=out) as trainer,
+        subprocess.Popen(command, env=STOCK_SETTINGS, stdout=out, stderr=out) as trainer,
     ):
-        for epoch in range(FIRST_SCORED_EPOCH, MAX_EPOCHS + 1):
-            checkpoint = FOLDER / f"checkpoint{epoch}.pt"
-            while not checkpoint.exists():
-                if trainer.poll() is not None:
-                    raise SystemExit(f"fairseq-train stopped; see {log}")
-                time.sleep(0.5)
-            trainer.send_signal(signal.SIGSTOP)  # scoring is off the clock
-            stopped = time.time()
-            bleu = greedy_bleu(checkpoint)
-            curve.append({"epoch": epoch, "seconds": stopped - started - paused, "bleu": bleu})
-            print(curve[-1], flush=True)
-            if bleu >= TARGET_BLEU:
-                break
-            trainer.send_signal(signal.SIGCONT)
-            paused += time.time() - stopped
-        trainer.kill()
-    # Only the unscored epochs ran without a pause, so only they give a speed.
-    unpaused = FOLDER / "unpaused.log"
-    unpaused.write_text(log.read_text().split(f"begin training epoch {FIRST_SCORED_EPOCH}")[0])
-    save("stock", {**curve[-1], "tokens_per_second": tokens_per_second(unpaused), "curve": curve})
+        try:
+            for epoch in range(FIRST_SCORED_EPOCH, MAX_EPOCHS + 1):
+                checkpoint = FOLDER / f"checkpoint{epoch}.pt"
+                while not checkpoint.exists():
+                    if trainer.poll() is not None:
+                        raise SystemExit(f"fairseq-train stopped; see {log}")
+                    time.sleep(0.5)
+                trainer.send_signal(signal.SIGSTOP)  # scoring is off the clock
+                seconds = time.monotonic() - started
+                curve.append({"epoch": epoch, "seconds": seconds, "bleu": greedy_bleu(checkpoint)})
+                print("stock", curve[-1], flush=True)
+                if curve[-1]["bleu"] >= TARGET_BLEU:
+                    return curve
+                trainer.send_signal(signal.SIGCONT)
+                started = time.monotonic() - seconds
+        finally:
+            trainer.kill()
+    raise SystemExit(f"stock fairseq did not reach {TARGET_BLEU} BLEU in {MAX_EPOCHS} epochs")
 
 
-if __name__ == "__main__":
-    main()
+def tokens_per_second(updates: int) -> float:
+    """fairseq's own figure for a short run."""
+    command = fairseq("train", "bin", *FLAGS, "--no-save", "--max-update", updates)
+    lines = timed(command, FOLDER, STOCK_SETTINGS).printed.split("\n")
+    summary = next(line for line in lines if "train_wps" in line)
+    return float(json.loads(summary[summary.index("{") :])["train_wps"])

@@ -41,6 +41,7 @@ def test_own_checkpoint_is_adopted(project, models):
 SIZES = "--encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 32 --decoder-embed-dim 32"
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # fairseq's own tools, about Hydra
 @pytest.mark.parametrize(
     ("flags", "engine"),
     [
@@ -61,10 +62,8 @@ def test_stock_fairseq_checkpoint_translates_as_in_fairseq(project, models, flag
     for name in ("train.en", "train.de", "test.en", "test.de"):
         encoded = vocabulary.encode((project / "data" / name).read_text().splitlines())
         toy.write(project / name, map(" ".join, encoded))
-    call(
-        preprocess,
-        f"-s en -t de --trainpref {project}/train --testpref {project}/test --destdir {old}",
-    )
+    held_out = f"--validpref {project}/test --testpref {project}/test"
+    call(preprocess, f"-s en -t de --trainpref {project}/train {held_out} --destdir {old}")
     quick = "--cpu --num-workers 0 --max-tokens 512 --no-progress-bar"
     budget = "--optimizer adam --lr 0.005 --max-update 80 --disable-validation --dropout 0"
     call(train, f"{old} {flags} {SIZES} {quick} {budget} --save-dir {old} --no-epoch-checkpoints")
@@ -82,7 +81,7 @@ def test_checkpoint_with_code_in_it_is_refused(project, models):
     for name in ("spm.model", "dict.txt"):
         (project / name).write_bytes((models / "teacher" / name).read_bytes())
     torch.save({"model": UserError()}, project / "foreign.pt")
-    with pytest.raises(UserError, match="not a checkpoint of plain weights.*UserError"):
+    with pytest.raises(UserError, match=r"not a checkpoint of plain weights.*UserError"):
         compare(project, "foreign.pt")
 
 

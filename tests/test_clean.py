@@ -72,7 +72,7 @@ def test_p18_language_id_is_lenient_where_it_is_weak(lid176):
     assert model.foreign(lines, "en") == {3}
     assert not model.foreign(["Eg veit ikkje kva ho heiter, men ho bur i Noreg."], "nb")
     assert not model.foreign(["Tko želi kupiti kruh, mora otići u trgovinu."], "sr")
-    with pytest.raises(UserError, match="does not know lg.*language_id: train"):
+    with pytest.raises(UserError, match=r"does not know lg.*language_id: train"):
         model.foreign(lines, "lg")
 
 

@@ -33,7 +33,7 @@ def test_p1_yaml_keeps_no_as_text_and_reads_exponents(tmp_path):
 
 
 def test_p1_repeated_key_is_named(tmp_path):
-    with pytest.raises(UserError, match='line 12.*duplicate key "name"'):
+    with pytest.raises(UserError, match=r'line 12.*duplicate key "name"'):
         load_experiment([toy.write(tmp_path / "c.yaml", [SMALL, "name: other"])])
 
 

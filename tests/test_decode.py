@@ -126,9 +126,7 @@ def test_p35_long_lines_are_split_and_rejoined(models, copying, monkeypatch):
     endless = " ".join(["red dog sees water"] * 400)
     assert Translator(copying).translate([endless]) == [endless]
     monkeypatch.undo()
-    paragraph = (
-        " ".join(line.replace(" .", " !") for line in toy.sentences(300, 5)) + " old cat sleeps ."
-    )
+    paragraph = " ".join([*toy.sentences(300, 5), "old cat sleeps ."])
     (found,) = Translator(models / "teacher").translate([paragraph])
     assert found.endswith("alt katze schläft .")
     assert len(found.split()) > 0.8 * len(paragraph.split()) > 1200

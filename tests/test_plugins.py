@@ -39,7 +39,7 @@ def test_sampled_softmax_estimates_the_full_sum():
         pieces, chance, places = loss.sample_pieces(target, chances)
         assert pieces[places].equal(target)
         sums.append((values[pieces] / chance).sum())
-    assert torch.stack(sums).mean() == pytest.approx(values.sum(), rel=0.02)
+    assert torch.stack(sums).mean() == pytest.approx(values.sum().item(), rel=0.02)
 
 
 @pytest.mark.parametrize(("steps", "error"), [(3, 0.2), (4, 0.2), (5, 0.01)])

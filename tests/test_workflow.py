@@ -99,7 +99,7 @@ def test_p45_restarted_head_waits_for_the_job_that_still_runs(project, training,
         finally:
             training.job.resume()
     assert second.returncode == 0
-    assert training_log(project).count("update 150: validation") == 1
+    assert training_log(project).endswith("reused from the store\n")
     assert final_weights(project) == unbroken
 
 

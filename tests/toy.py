@@ -144,7 +144,7 @@ def checkpoints(folder):
 
 
 def training_log(folder):
-    return only(folder, "results/toy/logs/train/*.log").read_text()
+    return "".join(log.read_text() for log in folder.glob("results/toy/logs/train/*.log"))
 
 
 def final_weights(folder):

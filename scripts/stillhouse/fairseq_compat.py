@@ -4,6 +4,7 @@ import argparse
 import collections
 import dataclasses
 import importlib
+import warnings
 from typing import Any
 from unittest import mock
 
@@ -23,6 +24,9 @@ def _hashable_dataclass(cls: Any = None, /, **options: Any) -> Any:
 
     return wrap if cls is None else wrap(cls)
 
+
+# fairseq calls these on every run, and users can do nothing about it.
+warnings.filterwarnings("ignore", ".*(pin_memory|torch.cuda.amp.autocast|torch.jit.script)")
 
 with mock.patch.object(dataclasses, "dataclass", _hashable_dataclass):
     importlib.import_module("fairseq")

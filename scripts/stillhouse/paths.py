@@ -6,3 +6,4 @@ _PACKAGE = Path(__file__).parent
 _BUNDLED = _PACKAGE / "bundled"
 ROOT = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parents[1]
 RESOURCES = ROOT / "resources"
+PLUGINS = _PACKAGE / "plugins"  # for fairseq's `--user-dir`

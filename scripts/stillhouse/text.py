@@ -86,6 +86,8 @@ def read_lines(path: Path, name: str | None = None) -> Iterator[str]:
     """The lines of a plain, gz, bz2, xz or zst file. Errors call the file `name`."""
     name = name or str(path)
     try:
+        if path.is_file() and not path.stat().st_size:  # no lines compress to no bytes
+            return
         with xopen(path, "rb", threads=0) as stream:
             for block in line_blocks(cast(BufferedIOBase, stream), name):
                 yield from block

@@ -66,7 +66,7 @@ class Shape(Settings):
 
 
 class Training(Settings):
-    """How a system is trained. The first of `epochs`, `updates` and `minutes` to run out ends it."""
+    """How a system is trained. It ends with the first of its budgets to run out."""
 
     epochs: PositiveFloat | None = None
     """Budget in passes over the real and distilled data."""

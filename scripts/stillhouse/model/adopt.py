@@ -57,7 +57,7 @@ def adopt_fairseq(
         shutil.copyfile(dictionary, out / f"dict.{lang}.txt")
     try:
         FairseqConverter(str(checkpoint), str(out)).convert(str(out / "converted"))
-    except (ValueError, AttributeError, NotImplementedError):
+    except (ValueError, AttributeError, KeyError, NotImplementedError):
         shutil.copyfile(checkpoint, out / CHECKPOINT_FILE)
         _describe(out, source, target, beam, "fairseq")
     else:

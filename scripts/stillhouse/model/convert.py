@@ -8,13 +8,16 @@ import torch
 from ctranslate2 import specs
 
 from stillhouse.config.recipe import Shape
-from stillhouse.model.positions import sinusoids
 
 Weights = Mapping[str, torch.Tensor]
 
 
 def write_ctranslate2(
-    out: Path, weights: Weights, shape: Shape, pieces: list[str], quantization: str
+    out: Path,
+    weights: Weights,
+    shape: Shape,
+    pieces: list[str],
+    quantization: str,
 ) -> None:
     options = {
         "num_heads": shape.heads,
@@ -25,7 +28,6 @@ def write_ctranslate2(
     decoder = specs.TransformerDecoderSpec(shape.decoder_layers, **options)
     for stack, name in ((encoder, "encoder.stack"), (decoder, "decoder.stack")):
         _set_norm(stack.layer_norm, weights, name)
-        stack.position_encodings.encodings = sinusoids(shape.width, torch.device("cpu"))
         for number, layer in enumerate(stack.layer):
             _set_layer(layer, weights, f"{name}.layers.{number}")
     for table in (encoder.embeddings[0], decoder.embeddings, decoder.projection):

@@ -7,7 +7,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 Cache = dict[str, Tensor]
+MAX_POSITIONS = 1024
 _NOISE_SIZE = 2**22
+
+
+@cache
+def sinusoids(width: int, device: torch.device) -> Tensor:
+    """The positions that CTranslate2 computes itself, so an export needs no table of them."""
+    angles = torch.arange(1, MAX_POSITIONS + 1)[:, None] * torch.logspace(0, -4, width // 2)
+    return torch.cat([angles.sin(), angles.cos()], 1).to(device)
 
 
 @cache
@@ -72,7 +80,7 @@ class Attention(nn.Module):
         return self.out(mixed.transpose(1, 2).flatten(2))  # type: ignore[no-any-return]
 
     def _split(self, states: Tensor) -> Tensor:
-        return states.unflatten(2, (self.heads, -1)).transpose(1, 2)
+        return states.view(*states.shape[:2], self.heads, -1).transpose(1, 2)
 
 
 class FeedForward(nn.Module):

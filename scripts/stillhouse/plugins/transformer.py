@@ -15,8 +15,14 @@ from fairseq.models import (
 from torch import Tensor, nn
 from torch.nn import functional
 
-from stillhouse.model.positions import MAX_POSITIONS, sinusoids
-from stillhouse.plugins.blocks import Attention, Cache, Dropout, FeedForward
+from stillhouse.plugins.blocks import (
+    MAX_POSITIONS,
+    Attention,
+    Cache,
+    Dropout,
+    FeedForward,
+    sinusoids,
+)
 
 Encoded = dict[str, Tensor]  # "states", and the "mask" that hides their padding
 

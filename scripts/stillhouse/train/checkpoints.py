@@ -18,7 +18,10 @@ def _saved(work: Path) -> list[Path]:
 
 def write(path: Path, state: dict[str, Any]) -> None:
     with atomic(path) as partial, partial.open("wb") as file:
-        torch.save(state, file)
+        try:
+            torch.save(state, file)
+        except RuntimeError as error:  # torch buries a full disk under an error of its own
+            raise (error.__context__ or error) from None
 
 
 def save_checkpoint(work: Path, update: int, state: dict[str, Any]) -> None:

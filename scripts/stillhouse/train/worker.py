@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import warnings
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -33,7 +32,6 @@ _PACKAGES = ("torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "n
 
 def train_here(run: Run, rank: int = 0, world: int = 1) -> None:
     keep_freed_memory()
-    warnings.filterwarnings("ignore", ".*pin_memory")  # fairseq asks for it on CPUs too
     torch.set_num_threads(run.compute.threads)
     torch.set_flush_denormal(True)  # tiny probabilities are many times slower to multiply
     precision = choose_precision(run.training.precision, run.compute.gpu)

@@ -1,0 +1,74 @@
+"""The Multi30k teacher on our bulk path and under `fairseq-generate`. One thread, beam 4."""
+
+import re
+import shutil
+import time
+from pathlib import Path
+
+import sacrebleu
+
+from benchmarks.common import (
+    STOCK_SETTINGS,
+    WORK,
+    Row,
+    fairseq,
+    hypotheses,
+    lines_of,
+    row,
+    stillhouse,
+    timed,
+)
+from stillhouse.decode.translator import Translator
+from stillhouse.paths import PLUGINS
+from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, Vocabulary
+from stillhouse.text import write_lines
+
+MODELS = Path("results/multi30k/en-de/models").resolve()
+FOLDER = WORK / "decoding"
+BEAM = 4
+
+
+def generate(model: Path, lines: list[str]) -> tuple[list[str], float, float]:
+    """The translations, the seconds inside fairseq's generator, and those of the whole command."""
+    vocabulary, dictionary = Vocabulary(model / MODEL_FILE), model / DICTIONARY_FILE
+    write_lines(FOLDER / "test.en", map(" ".join, vocabulary.encode(lines)))
+    flags = "-s en -t de --only-source --testpref test --destdir bin --srcdict".split()
+    timed(fairseq("preprocess", *flags, dictionary), FOLDER)
+    shutil.copy(dictionary, FOLDER / "bin/dict.de.txt")
+    flags = f"bin -s en -t de --beam {BEAM} --batch-size 64 --cpu --num-workers 0".split()
+    flags += ["--left-pad-source", "False", "--user-dir", str(PLUGINS)]
+    ran = timed(
+        fairseq("generate", *flags, "--path", model / "checkpoint.pt"), FOLDER, STOCK_SETTINGS
+    )
+    speed = float(re.findall(r"\(([\d.]+) sentences/s", ran.printed)[0])
+    return vocabulary.decode(hypotheses(ran.printed)), len(lines) / speed, ran.seconds
+
+
+def measure() -> list[Row]:
+    teacher, student = MODELS / "teacher", MODELS / "student"
+    if not teacher.exists():
+        raise SystemExit("run resources/experiments/multi30k.yaml first")
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir(parents=True)
+    lines, references = (lines_of("valid", lang) + lines_of("test", lang) for lang in ("en", "de"))
+    theirs, their_seconds, their_command = generate(teacher, lines)
+    translator, started = Translator(teacher, BEAM), time.perf_counter()
+    ours = translator.translate(lines)
+    seconds = time.perf_counter() - started
+    bleus = [sacrebleu.corpus_bleu(output, [references]).score for output in (ours, theirs)]
+
+    def command(model: Path, text: list[str]) -> tuple[float, float]:
+        write_lines(FOLDER / "input", text)
+        return timed(stillhouse("translate", model), stdin=FOLDER / "input")[:2]
+
+    usual, tenfold = command(student, lines * 5), command(student, lines * 50)
+    return [
+        row("Teacher, bulk decoding", "lines/s", len(lines) / seconds, len(lines) / their_seconds),
+        row("Its quality", "BLEU", *bleus),
+        row("Teacher, whole command", "s", command(teacher, lines)[0], their_command),
+        row("Student, command, one line", "s", command(student, lines[:1])[0]),
+        row("Student, command, 10,070 lines", "s", usual[0]),
+        row("Student, command, 100,700 lines", "s", tenfold[0]),
+        row("Student, peak memory, 10,070 lines", "MB", usual[1]),
+        row("Student, peak memory, 100,700 lines", "MB", tenfold[1]),
+    ]

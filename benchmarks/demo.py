@@ -1,0 +1,20 @@
+"""The default experiment from nothing on two cores, and then again."""
+
+import os
+import shutil
+
+from benchmarks.common import WORK, Row, row, stillhouse, timed
+
+FOLDER = WORK / "demo"
+
+
+def measure() -> list[Row]:
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    timed(stillhouse("init", FOLDER))
+    first, again = (timed(stillhouse("run", "--cores=2"), FOLDER, dict(os.environ)) for _ in "12")
+    assert "Nothing to be done" in again.printed
+    return [
+        row("Demo", "s", first.seconds),
+        row("Demo, largest process", "MB", first.megabytes),
+        row("Demo, run again", "s", again.seconds),
+    ]

@@ -1,0 +1,76 @@
+"""The ways to install: the checkout, a wheel, a git URL and conda."""
+
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pandas as pd
+import toy
+from conftest import ROOT
+
+from stillhouse.config.yaml_file import read_yaml
+
+
+def pins(name):
+    return re.findall(r"^\w.*", (ROOT / "envs" / name).read_text(), re.MULTILINE)
+
+
+def installed(folder, *requirement):
+    """A new environment's `bin` folder."""
+    venv.create(folder)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+    subprocess.run([*pip, "install", "--quiet", "--no-compile", *requirement], check=True)
+    return folder / "bin"
+
+
+def test_conda_environment_has_the_same_pins():
+    conda = read_yaml(ROOT / "envs/stillhouse.yaml")
+    assert conda["channels"] == ["conda-forge", "nodefaults"]
+    expected = pins("translate.txt") + pins("workflow.txt") + pins("gpu.txt")
+    assert conda["dependencies"][-1]["pip"] == expected
+    assert pins("fairseq.txt")[0] in (ROOT / "envs/stillhouse.post-deploy.sh").read_text()
+
+
+def test_missing_compiler_is_named_before_anything_is_installed(tmp_path):
+    shutil.copytree(ROOT / "envs", tmp_path / "envs")
+    for name in ("Makefile", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
+    result = subprocess.run(["make", "CXX=absent++"], cwd=tmp_path, capture_output=True, text=True)
+    assert "needs a C++ compiler to build fairseq, and absent++ is not" in result.stderr
+    assert not (tmp_path / ".venv").exists()
+
+
+def test_wheel_runs_the_workflow_outside_the_checkout(project, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", elsewhere, ROOT], check=True)
+    programs = installed(elsewhere / "env", "--no-deps", toy.only(elsewhere, "*.whl"))
+    # The large libraries are borrowed. The checkout is not: that would take a second .pth file.
+    packages = toy.only(elsewhere, "env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    subprocess.run([programs / "stillhouse", "init", project], check=True)
+    plan = subprocess.check_output([programs / "stillhouse", "plan"], cwd=project, text=True)
+    assert "train en-de.student" in plan
+    assert (project / "slurm/config.yaml").exists()
+    toy.save_config(project, toy.one_system())
+    subprocess.run([programs / "stillhouse", "run"], cwd=project, check=True)
+    assert pd.read_csv(project / "results/toy/scores.tsv", sep="\t").bleu.iloc[-1] > 80
+
+
+def test_install_from_git_translates_without_torch_or_fairseq(models, tmp_path):
+    clone = tmp_path / "clone"
+    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "results"))
+    git = ["git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for command in (["init"], ["add", "."], ["commit", "--message=all"]):
+        subprocess.run([*git, *command], check=True, capture_output=True)
+    programs = installed(tmp_path / "env", f"git+{clone.as_uri()}")
+    names = {path.name for path in tmp_path.glob("env/lib/*/site-packages/*")}
+    assert "ctranslate2" in names
+    assert not names & {"torch", "fairseq", "snakemake"}
+    command = [programs / "stillhouse", "translate", models / "student"]
+    assert subprocess.check_output(command, input="red dog sleeps .\n", encoding="utf-8") == (
+        "rot hund schläft .\n"
+    )
