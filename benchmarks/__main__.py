@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.common import WORK
 from stillhouse.hardware import processor_name
 
-ALL = ["training", "decoding", "demo", "scale"]
+ALL = ["training", "decoding", "demo", "scale", "cleaning", "alignment", "crawling"]
 PUBLISHED = Path("results/published/benchmarks")
 
 for folder in (WORK, PUBLISHED):
@@ -17,8 +17,8 @@ for folder in (WORK, PUBLISHED):
 for name in sys.argv[1:] or ALL:
     table = pd.DataFrame(importlib.import_module(f"benchmarks.{name}").measure())
     table["baseline"] = table.baseline.astype(float)
-    ratio = (table.ours / table.baseline).where(table.unit != "BLEU")
-    table["times_faster"] = ratio.where(table.unit != "s", 1 / ratio)
+    ratio = (table.ours / table.baseline).where(table.unit.str.fullmatch(r"(.+/)?s"))
+    table["times_faster"] = ratio.where(table.unit != "s", 1 / ratio).round(1)
     table["processor"] = processor_name()
-    table.round(2).to_csv(PUBLISHED / f"{name}.tsv", sep="\t", index=False)
-    print(table.round(2).to_string(index=False), flush=True)
+    table.round(3).to_csv(PUBLISHED / f"{name}.tsv", sep="\t", index=False)
+    print(table.round(3).to_string(index=False), flush=True)

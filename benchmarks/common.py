@@ -1,10 +1,14 @@
 """What the benchmarks share: where they work, their data, and how they time a process."""
 
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import time
-from collections.abc import Sequence
+import venv
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +18,7 @@ from stillhouse.paths import RESOURCES
 from stillhouse.text import read_lines
 
 WORK = Path("results/benchmarks").resolve()
+DATA = Path(os.environ.get("STILLHOUSE_TEST_DATA", "../shared/data")).resolve()
 MULTI30K = RESOURCES / "experiments/multi30k.yaml"
 TARGET_BLEU = 38.0
 ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -29,6 +34,21 @@ class Timed(NamedTuple):
     processor_seconds: float  # its children's too
     megabytes: float  # the peak of the largest process
     printed: str
+
+
+def fresh_folder(name: str) -> Path:
+    shutil.rmtree(WORK / name, ignore_errors=True)
+    (WORK / name).mkdir(parents=True)
+    return WORK / name
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """For commands that use every core that they may."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    yield
+    os.sched_setaffinity(0, allowed)
 
 
 def multi30k(part: str, lang: str) -> Path:
@@ -62,16 +82,30 @@ def stillhouse(*arguments: object) -> list[str]:
     return [sys.executable, "-m", "stillhouse", *map(str, arguments)]
 
 
+def peer(*requirements: str) -> Path:
+    """The `bin` folder of an environment with another tool, and our libraries where they do."""
+    folder = WORK / "peers" / requirements[0]
+    if not (folder / "installed").exists():
+        venv.create(folder, clear=True)
+        borrowed = next(folder.glob("lib/*/site-packages")) / "borrowed.pth"
+        borrowed.write_text(sysconfig.get_path("purelib"))
+        timed([str(folder / "bin/python"), "-m", "pip", "install", *requirements])
+        (folder / "installed").touch()
+    return folder / "bin"
+
+
 def timed(
     command: Sequence[str],
     cwd: Path = WORK,
     env: dict[str, str] = ONE_THREAD,
     stdin: Path | None = None,
+    stdout: Path | None = None,
 ) -> Timed:
-    log = WORK / "last.log"
-    with log.open("w") as out, (stdin or Path(os.devnull)).open() as source:
+    log = WORK / f"last.{os.getpid()}.log"
+    with log.open("w") as out, (stdin or Path(os.devnull)).open() as source, ExitStack() as files:
+        data = files.enter_context(stdout.open("w")) if stdout else out
         started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=cwd, env=env, stdin=source, stdout=out, stderr=out)
+        process = subprocess.Popen(command, cwd=cwd, env=env, stdin=source, stdout=data, stderr=out)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
     if status:

@@ -59,7 +59,8 @@ def measure() -> list[Row]:
 
     def command(model: Path, text: list[str]) -> tuple[float, float]:
         write_lines(FOLDER / "input", text)
-        return timed(stillhouse("translate", model), stdin=FOLDER / "input")[:2]
+        ran = timed(stillhouse("translate", model), stdin=FOLDER / "input")
+        return ran.seconds, ran.megabytes
 
     usual, tenfold = command(student, lines * 5), command(student, lines * 50)
     return [

@@ -7,6 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import psutil
 import sacrebleu
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
@@ -33,7 +34,7 @@ FLAGS = """
     --log-format json --log-interval 50
 """.split()
 MAX_EPOCHS = 16
-FIRST_SCORED_EPOCH = 6
+FIRST_SCORED_EPOCH = 7
 
 
 def prepare() -> None:
@@ -65,9 +66,9 @@ def greedy_bleu(checkpoint: Path) -> float:
 
 
 def learning_curve() -> list[dict[str, float]]:
-    """Seconds from the start of the process and BLEU after each epoch, up to the target."""
+    """The processor seconds so far and BLEU after each epoch, up to the target."""
     command = fairseq("train", FOLDER / "bin", *FLAGS, "--save-dir", FOLDER)
-    log, curve, started = FOLDER / "train.log", [], time.monotonic()
+    log, curve = FOLDER / "train.log", []
     with (
         log.open("w") as out,
         subprocess.Popen(command, env=STOCK_SETTINGS, stdout=out, stderr=out) as trainer,
@@ -80,21 +81,24 @@ def learning_curve() -> list[dict[str, float]]:
                         raise SystemExit(f"fairseq-train stopped; see {log}")
                     time.sleep(0.5)
                 trainer.send_signal(signal.SIGSTOP)  # scoring is off the clock
-                seconds = time.monotonic() - started
+                seconds = sum(psutil.Process(trainer.pid).cpu_times()[:2])
                 curve.append({"epoch": epoch, "seconds": seconds, "bleu": greedy_bleu(checkpoint)})
                 print("stock", curve[-1], flush=True)
                 if curve[-1]["bleu"] >= TARGET_BLEU:
                     return curve
                 trainer.send_signal(signal.SIGCONT)
-                started = time.monotonic() - seconds
         finally:
             trainer.kill()
     raise SystemExit(f"stock fairseq did not reach {TARGET_BLEU} BLEU in {MAX_EPOCHS} epochs")
 
 
 def tokens_per_second(updates: int) -> float:
-    """fairseq's own figure for a short run."""
-    command = fairseq("train", "bin", *FLAGS, "--no-save", "--max-update", updates)
-    lines = timed(command, FOLDER, STOCK_SETTINGS).printed.split("\n")
-    summary = next(line for line in lines if "train_wps" in line)
-    return float(json.loads(summary[summary.index("{") :])["train_wps"])
+    """Target tokens for each processor second of a short run, without its start-up."""
+    runs = []
+    for count in (1, updates + 1):
+        command = fairseq("train", "bin", *FLAGS, "--no-save", "--max-update", count)
+        ran = timed(command, FOLDER, STOCK_SETTINGS)
+        summary = next(line for line in ran.printed.split("\n") if "train_wpb" in line)
+        batch = float(json.loads(summary[summary.index("{") :])["train_wpb"])
+        runs.append((count * batch, ran.processor_seconds))
+    return (runs[1][0] - runs[0][0]) / (runs[1][1] - runs[0][1])

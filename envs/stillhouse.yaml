@@ -30,6 +30,21 @@ dependencies:
       - snakemake-executor-plugin-slurm==2.8.0
       - xxhash==4.1.0
       - torch==2.13.0
+      - faiss-cpu==1.16.1
+      - ftfy==6.3.1
+      - language-data==1.4.0
+      - lxml==6.2.1
+      - mtdata==0.5.1
+      - opustools==1.9.0
+      - platformdirs==4.16.0
+      - protego==0.7.0
+      - pyarrow==27.0.0
+      - resiliparse==2.1.0
+      - safetensors==0.8.0
+      - scrapy==2.20.0
+      - tokenizers==0.23.3
+      - w3lib==2.6.0
+      - warcio==1.8.2
       - transformers==5.27.1
       - protobuf==7.37.1
       - sacremoses==0.2.0

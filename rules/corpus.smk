@@ -8,6 +8,34 @@ use rule step as fetch with:
         "Download {wildcards.step}"
 
 
+use rule step as crawl with:
+    output:
+        directory(wiring.output("crawl")),
+    log:
+        wiring.log("crawl"),
+    localrule: True
+    message:
+        "Crawl {wildcards.step}"
+
+
+use rule step as extract with:
+    output:
+        directory(wiring.output("extract")),
+    log:
+        wiring.log("extract"),
+    message:
+        "Extract the text of {wildcards.step}"
+
+
+use rule step as align with:
+    output:
+        directory(wiring.output("align")),
+    log:
+        wiring.log("align"),
+    message:
+        "Find the pairs in {wildcards.step}"
+
+
 use rule step as read with:
     output:
         directory(wiring.output("read")),
@@ -47,6 +75,8 @@ use rule step as gather with:
 if wiring.text_is_small():
 
     localrules:
+        extract,
+        align,
         read,
         language_id,
         clean,

@@ -3,7 +3,7 @@ import toy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillhouse.config.schema import Rules
+from stillhouse.config.cleaning import Rules
 from stillhouse.corpus.clean import clean_corpus
 from stillhouse.corpus.fetch import fetch
 from stillhouse.corpus.folder import rows_of

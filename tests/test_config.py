@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from stillhouse.config.load import load_experiment, parse_experiment
 from stillhouse.config.presets import presets
-from stillhouse.config.sources import split_pair
+from stillhouse.config.values import split_pair
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
 

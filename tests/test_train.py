@@ -50,7 +50,7 @@ def build_until(folder, settings, update, monkeypatch):
         toy.build(folder, settings)
 
 
-def run_of(folder, settings, monkeypatch, compute=Compute()):  # noqa: B008
+def run_of(folder, settings, monkeypatch, compute=Compute()):
     """The last training run of a config, not started."""
 
     def capture(run):

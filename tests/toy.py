@@ -91,7 +91,7 @@ def graph_of(folder, settings):
         return Graph(parse_experiment(settings))
 
 
-def build(folder, settings, compute=Compute(), until=None):  # noqa: B008
+def build(folder, settings, compute=Compute(), until=None):
     """Run every job in this process, and return the steps that had to be computed."""
     graph, computed = graph_of(folder, settings), []
     store = Store(graph.experiment.store)

@@ -60,7 +60,8 @@ tests:
       de: 9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8
       fr: 6d326e188d259fb1d04ac19eae3af956559b3a0b93d7635e56c90987c40c8b90
 
-clean: {language_id: train}
+# People translated the captions, so there are no misaligned pairs to look for.
+clean: {language_id: train, skip: [unlikely pair, different numbers]}
 hardware: {threads: 1}
 
 systems:

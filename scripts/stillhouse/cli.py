@@ -3,16 +3,27 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import BufferedIOBase
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from stillhouse.errors import UserError
+from stillhouse.languages import LANGUAGE
 from stillhouse.paths import ROOT
+
+_LIMITS = {
+    "pages": "the most requests",
+    "depth": "the most links in a row",
+    "megabytes": "the most text",
+    "minutes": "the longest time",
+    "delay": "seconds between two requests to a host",
+    "timeout": "the most seconds for one page",
+}
 
 
 def init(folder: Path) -> None:
@@ -55,10 +66,87 @@ def score(
     print(f"BLEU {rows[0]['signature']}\nchrF {rows[0]['chrf_signature']}")
 
 
+def _stage(name: str) -> Callable[..., None]:
+    """A function of `commands`, loaded when it is called."""
+
+    def call(**options: Any) -> None:
+        from stillhouse.install import ensure_installed
+        from stillhouse.progress import report_to_stderr
+
+        ensure_installed(gpu=options.get("gpu", False), fairseq=False)
+        from pydantic import ValidationError
+
+        from stillhouse import commands
+
+        report_to_stderr()
+        langs = options["langs"]
+        if len(langs) > 2 or len(set(langs)) < len(langs):
+            raise UserError("--langs takes two different languages, or one for monolingual text")
+        try:
+            getattr(commands, name)(**options)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise UserError(f"--{problem['loc'][0]}: {problem['msg']}") from None
+
+    return call
+
+
+def _language(text: str) -> str:
+    if not re.fullmatch(LANGUAGE, text, re.IGNORECASE):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a language code such as de or zh-Hans")
+    return text
+
+
 def _positive(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 1024:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1024")
     return int(text)
+
+
+def _add_text_commands(commands: Any) -> None:
+    def add(
+        name: str, summary: str, function: str, languages: int | str
+    ) -> argparse.ArgumentParser:
+        command: argparse.ArgumentParser = commands.add_parser(
+            name, help=summary, description=summary
+        )
+        command.add_argument(
+            "--langs", nargs=languages, type=_language, required=True, metavar="LANG"
+        )
+        command.set_defaults(command=_stage(function))
+        if name != "import":
+            command.add_argument("--gpu", action="store_true", help="run the encoder on a GPU")
+        if name in ("clean", "crawl"):
+            choices = "lid.176 (the default), train, none, or a fastText file"
+            command.add_argument("--language-id", default="lid.176", metavar="MODEL", help=choices)
+        return command
+
+    command = add("import", "print any corpus file as tab-separated pairs", "import_files", "+")
+    names = "a file, `-`, or opus:NAME, mtdata:NAME or sacrebleu:NAME"
+    command.add_argument("files", nargs="+", metavar="FILE", help=names)
+    command.add_argument("--format", dest="kind", help="such as tsv, if the name does not say it")
+
+    command = add("crawl", "find the pairs on web sites", "crawl", 2)
+    command.add_argument("places", nargs="+", metavar="URL", help="or a WARC file or a folder")
+    command.add_argument("--out", type=Path, required=True, metavar="DIR")
+    command.add_argument("--fast", action="store_true", help="align without a model")
+    for limit, meaning in _LIMITS.items():
+        command.add_argument(f"--{limit}", default=argparse.SUPPRESS, metavar="N", help=meaning)
+
+    command = add("align", "align two texts of one sentence a line", "align", 2)
+    command.add_argument("source", type=Path, metavar="SRC")
+    command.add_argument("target", type=Path, metavar="TGT")
+    command.add_argument("--links", action="store_true", help="print line numbers, as [0]:[0, 1]")
+    ways = command.add_mutually_exclusive_group()
+    ways.add_argument("--fast", action="store_true", help="align without a model")
+    ways.add_argument("--mine", action="store_true", help="find translations in any order")
+
+    command = add("clean", "print the pairs that pass cleaning", "clean", "+")
+    command.add_argument("files", nargs="+", metavar="PAIRS", help="files as for import, or `-`")
+    command.add_argument("--similarity", action="store_true", help="add the sentence encoder")
+    command.add_argument(
+        "--skip", action="append", default=[], metavar="CHECK", help="leave one out"
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -77,6 +165,8 @@ def _parser() -> argparse.ArgumentParser:
     ):
         usage = f"stillhouse {name} [CONFIG] [snakemake options]"
         commands.add_parser(name, help=summary, description=summary, usage=usage)
+
+    _add_text_commands(commands)
 
     command = commands.add_parser("translate", help="translate standard input, line for line")
     command.add_argument("model", type=Path, metavar="MODEL_DIR")

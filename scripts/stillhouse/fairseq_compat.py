@@ -4,6 +4,7 @@ import argparse
 import collections
 import dataclasses
 import importlib
+import logging
 import warnings
 from typing import Any
 from unittest import mock
@@ -27,9 +28,14 @@ def _hashable_dataclass(cls: Any = None, /, **options: Any) -> Any:
 
 # fairseq calls these on every run, and users can do nothing about it.
 warnings.filterwarnings("ignore", ".*(pin_memory|torch.cuda.amp.autocast|torch.jit.script)")
+logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
 
 with mock.patch.object(dataclasses, "dataclass", _hashable_dataclass):
     importlib.import_module("fairseq")
+
+# Post-norm layers would call a private torch function whose arguments have changed since.
+_layers = importlib.import_module("fairseq.modules.transformer_layer")
+_layers.TransformerEncoderLayerBase.can_use_fastpath = property(lambda _: False, lambda *_: None)
 
 # The plain containers in fairseq's checkpoints. `weights_only` stays on for everything else.
 torch.serialization.add_safe_globals([argparse.Namespace, collections.defaultdict, dict])

@@ -36,8 +36,8 @@ def _pip(what: str, *arguments: str) -> None:
     importlib.invalidate_caches()
 
 
-def ensure_installed(gpu: bool = False) -> None:
-    needs_fairseq = not _installed("fairseq")
+def ensure_installed(gpu: bool = False, fairseq: bool = True) -> None:
+    needs_fairseq = fairseq and not _installed("fairseq")
     compiler = os.environ.get("CXX", "c++").split()[0]
     if needs_fairseq and not shutil.which(compiler):
         raise UserError(f"building fairseq needs a C++ compiler, and {compiler} is not installed")

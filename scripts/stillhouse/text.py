@@ -1,5 +1,6 @@
 """The one place that reads and writes lines. Text is UTF-8, and only LF ends a line."""
 
+import codecs
 import heapq
 import os
 import random
@@ -7,10 +8,10 @@ import re
 import sys
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
-from io import BufferedIOBase
-from itertools import islice, zip_longest
+from io import BufferedIOBase, BytesIO
+from itertools import chain, islice, zip_longest
 from lzma import LZMAError
 from pathlib import Path
 from typing import TypeVar, cast
@@ -50,8 +51,7 @@ def normalise(line: str) -> str:
 def line_blocks(stream: BufferedIOBase, name: str) -> Iterator[list[str]]:
     """Whole lines as they arrive, without line ends or a byte-order mark."""
     done, rest = 0, b""
-    while True:
-        chunk = stream.read1(_BLOCK_BYTES)
+    for chunk in chain(_chunks(stream, name), [b""]):
         whole, end, rest = (rest + chunk).rpartition(b"\n") if chunk else (rest, rest, b"")
         if len(rest) > MAX_LINE_BYTES:
             raise UserError(f"{name}, line {done + 1}: longer than {MAX_LINE_BYTES:,} bytes")
@@ -62,8 +62,19 @@ def line_blocks(stream: BufferedIOBase, name: str) -> Iterator[list[str]]:
                 _check_first_line(lines[0], name, alone=not chunk)
             done += len(lines)
             yield lines
-        if not chunk:
-            return
+
+
+def _chunks(stream: BufferedIOBase, name: str) -> Iterator[bytes]:
+    """UTF-8 bytes. A stream that declares UTF-16 by its byte-order mark is converted."""
+    chunks = iter(lambda: stream.read1(_BLOCK_BYTES), b"")
+    first = next(chunks, b"")
+    whole: Iterator[bytes] = chain([first], chunks) if first else iter([])
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        whole = map(str.encode, codecs.iterdecode(whole, "utf-16"))
+    try:
+        yield from whole
+    except UnicodeError:
+        raise UserError(f"{name}: begins as UTF-16 and does not go on so") from None
 
 
 def _decode(block: bytes, name: str, done: int) -> list[str]:
@@ -82,17 +93,21 @@ def _check_first_line(line: str, name: str, alone: bool) -> None:
         raise UserError(f"{name}: its lines end in CR alone; save it with LF or CRLF line ends")
 
 
-def read_lines(path: Path, name: str | None = None) -> Iterator[str]:
-    """The lines of a plain, gz, bz2, xz or zst file. Errors call the file `name`."""
-    name = name or str(path)
+@contextmanager
+def opened(path: Path, name: str) -> Iterator[BufferedIOBase]:
+    """The bytes of a plain, gz, bz2, xz or zst file. Errors call the file `name`."""
     try:
-        if path.is_file() and not path.stat().st_size:  # no lines compress to no bytes
-            return
-        with xopen(path, "rb", threads=0) as stream:
-            for block in line_blocks(cast(BufferedIOBase, stream), name):
-                yield from block
+        empty = path.is_file() and not path.stat().st_size  # no lines compress to no bytes
+        with BytesIO() if empty else xopen(path, "rb", threads=0) as stream:
+            yield cast(BufferedIOBase, stream)
     except (OSError, EOFError, LZMAError, ZstdError, zlib.error) as error:
         raise UserError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_lines(path: Path, name: str | None = None) -> Iterator[str]:
+    with opened(path, name or str(path)) as stream:
+        for block in line_blocks(stream, name or str(path)):
+            yield from block
 
 
 def aligned(columns: Sequence[Iterable[str]], names: Sequence[str]) -> Iterator[Row]:
@@ -131,6 +146,19 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
+
+
+def by_length(parts: Sequence[Sized], pieces: int) -> list[list[int]]:
+    """The parts' numbers in batches of similar length and about `pieces` pieces."""
+    batches: list[list[int]] = []
+    room = 0
+    for number in sorted(range(len(parts)), key=lambda i: -len(parts[i])):
+        if room <= 0:
+            batches.append([])
+            room = pieces // len(parts[number])
+        batches[-1].append(number)
+        room -= 1
+    return batches
 
 
 def sample_lines(lines: Iterable[str], size: int) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 
 from stillhouse.config.schema import Backtranslate, Experiment, Synthetic, Trained
-from stillhouse.config.sources import split_pair
+from stillhouse.config.values import split_pair
 from stillhouse.errors import UserError
 
 COPY_SYSTEM = "copy"  # the table's row for leaving the source untranslated
@@ -25,6 +25,10 @@ def check_references(experiment: Experiment) -> None:
     for key, held in {"valid": experiment.valid, **held_out}.items():
         if held and held.holdout:
             _check(f"{key}.holdout", held.holdout, "parallel corpus", parallel)
+    monolingual = [name for name in experiment.corpora if name not in parallel]
+    for name, corpus in experiment.corpora.items():
+        if corpus.mine:
+            _check(f"corpora.{name}.mine", corpus.mine, "monolingual corpus", monolingual)
     for name in experiment.subwords.corpora or []:
         _check("subwords.corpora", name, "corpus", experiment.corpora)
     needs = {}

@@ -14,58 +14,13 @@ from pydantic import (
     model_validator,
 )
 
+from stillhouse.config.cleaning import DEFAULT_ENCODER, Clean
 from stillhouse.config.presets import with_preset
-from stillhouse.config.recipe import Settings, Shape, Share, Training
-from stillhouse.config.sources import Corpus, HeldOut, Name, Names, Pair, Pairs, Sha256, Template
+from stillhouse.config.recipe import Settings, Shape, Training
+from stillhouse.config.sources import Corpus, HeldOut
+from stillhouse.config.values import Name, Names, Pair, Pairs, Template
 
 Beam = Annotated[int, Field(ge=1, le=64)]
-
-
-class LanguageModel(Settings):
-    """A fastText language-id model. Give `path`, `url` with `sha256`, or `hub`."""
-
-    path: str | None = None
-    """A file of yours."""
-    url: str | None = None
-    """A file to download."""
-    sha256: Sha256 | None = None
-    """The checksum of `url`."""
-    hub: str | None = None
-    """A Hugging Face repository, such as `cis-lmu/glotlid`."""
-    file: str = "model.bin"
-    """The model's name in that repository."""
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if sum(map(bool, (self.path, self.url, self.hub))) != 1:
-            raise ValueError("give exactly one of path, url, hub")
-        return self
-
-
-class Rules(Settings):
-    """The thresholds of the rule checks."""
-
-    max_length: PositiveInt = 1000
-    """The longest line that is kept."""
-    max_ratio: Annotated[float, Field(ge=1)] = 2.5
-    """The longer side may be this many times the shorter, plus a dozen characters."""
-    min_letters: Share = 0.3
-    """The least share of letters among a line's visible characters."""
-
-
-def _name_or_mapping(value: object) -> str:
-    return "<name>" if isinstance(value, str) else "<mapping>"
-
-
-class Clean(Rules):
-    """Cleaning. A Chinese character counts as three characters, kana and Hangul as two."""
-
-    language_id: Annotated[
-        Annotated[Literal["lid.176", "train", "none"], Tag("<name>")]
-        | Annotated[LanguageModel, Tag("<mapping>")],
-        Discriminator(_name_or_mapping),
-    ] = "lid.176"
-    """fastText's published model, one trained from the experiment's text, none, or your own."""
 
 
 class Subwords(Settings):
@@ -223,6 +178,8 @@ class Experiment(Settings):
     """The systems to build and score, by name."""
     clean: Clean = Clean()
     """How training text is cleaned."""
+    encoder: str = DEFAULT_ENCODER
+    """The sentence-transformers model, by name or folder, that aligns, mines and filters."""
     subwords: Subwords = Subwords()
     """How text is cut into pieces."""
     hardware: Hardware = Hardware()

@@ -1,81 +1,61 @@
-"""Where text comes from: files, pinned URLs, catalogues in wheels, or a share of a corpus."""
+"""Where text comes from: files, pinned URLs, named corpora, web sites, or another corpus."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
+from stillhouse.config.cleaning import Rules
 from stillhouse.config.recipe import Settings
+from stillhouse.config.values import Language, Name, Requirement, Sha256, Template, listed
+from stillhouse.languages import closest
 
-LANGUAGE = r"[a-z]{2,3}(?:[_-](?:[A-Z][a-z]{3}|[A-Z]{2}|[0-9]{3}))*"
-_PLACEHOLDERS = ("lang", "src", "trg", "pair")
-
-
-def _matching(pattern: str, expected: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if not re.fullmatch(pattern, value):
-            raise ValueError(f"{value!r} is not {expected}")
-        return value
-
-    return AfterValidator(check)
+Format = Literal["txt", "tsv", "csv", "jsonl", "parquet", "xml", "sgm", "po", "mo", "srt", "vtt"]
+NAMED = ("opus", "mtdata", "sacrebleu")
+KINDS = ("path", "url", "wheels", *NAMED, "crawl", "mine", "holdout")
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+def is_url(place: str) -> bool:
+    return bool(re.match("https?://", place, re.IGNORECASE))
 
 
-def _known_placeholders(template: str) -> str:
-    for name in re.findall(r"\{(\w*)\}", template):
-        if name not in _PLACEHOLDERS:
-            raise ValueError(f"{{{name}}} is unknown; choose from {', '.join(_PLACEHOLDERS)}")
-    return template
-
-
-Language = Annotated[str, _matching(LANGUAGE, "a language code such as de, deu or zh-Hans")]
-Pair = Annotated[str, _matching(f"{LANGUAGE}-{LANGUAGE}", "a pair such as en-de or en-zh-Hans")]
-Name = Annotated[
-    str,
-    BeforeValidator(lambda value: str(value) if type(value) is int else value),
-    _matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,59}", "a name of up to 60 letters, digits and _.-"),
-]
-Names = Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
-Pairs = Annotated[list[Pair], BeforeValidator(_listed), Field(min_length=1)]
-Sha256 = Annotated[
-    str, BeforeValidator(lambda v: str(v).lower()), _matching("[0-9a-f]{64}", "a SHA-256")
-]
-Template = Annotated[str, AfterValidator(_known_placeholders)]
-Requirement = Annotated[str, _matching(r"\w[\w.-]*==\w[\w.!+]*", "a pin such as django==5.2")]
-
-
-def split_pair(pair: str) -> tuple[str, str]:
-    match = re.fullmatch(f"({LANGUAGE})-({LANGUAGE})", pair)
-    assert match, "validated with the config"
-    return match[1], match[2]
-
-
-def fill(template: str, pair: tuple[str, str], lang: str = "") -> str:
-    values = {"lang": lang, "src": pair[0], "trg": pair[1], "pair": "-".join(pair)}
-    return re.sub(r"\{(\w+)\}", lambda match: values[match[1]], template)
-
-
-def file_name(url: str) -> str:
-    return urlsplit(url).path.rpartition("/")[2]
+def site_or_path(place: str) -> str:
+    parts = urlsplit(place)
+    if "://" in place and not (is_url(place) and parts.hostname and parts.port != 0):
+        raise ValueError(f"{place} is not an http or https address")
+    return place
 
 
 class Source(Settings):
-    """Text in one or more languages. Give exactly one of `path`, `url`, `wheels` and `holdout`."""
+    """Text in one or more languages. Exactly one key says where it comes from."""
 
     path: Template | dict[Language, Template] | None = None
-    """Line-aligned files (a name with `{lang}`, or a name for each language), or one TSV file."""
+    """Line-aligned files (a name with `{lang}`, or one for each language), or one with both."""
     url: Template | dict[Language, Template] | None = None
     """The same, to download."""
     sha256: Sha256 | dict[str, Sha256] | None = None
     """The checksum of the URL, or one for each language or file name."""
+    format: Format | None = None
+    """The files' format, if their names do not say it. `xml` is TMX, XLIFF or WMT's."""
+    langs: Annotated[list[Language], BeforeValidator(listed)] | None = None
+    """The languages that it has (default: all). For a table without a header, its columns."""
     wheels: dict[Requirement, Sha256] | None = None
     """Wheels, by version and checksum, whose gettext catalogues are read."""
-    langs: Annotated[list[Language], BeforeValidator(_listed)] | None = None
-    """The languages that it has (default: all). For TSV, the order of its columns."""
+    opus: str | None = None
+    """An OPUS corpus, such as `Europarl` or `Europarl/v8`."""
+    mtdata: str | None = None
+    """An mtdata id without its languages, such as `Statmt-news_commentary-16`."""
+    sacrebleu: str | None = None
+    """One of sacreBLEU's test sets, such as `wmt22`."""
 
     @property
     def location(self) -> str | dict[str, str] | None:
@@ -86,39 +66,68 @@ class Source(Settings):
         return isinstance(self.location, str) and "{lang}" not in self.location
 
     def has(self, lang: str) -> bool:
-        named = isinstance(self.location, str | None) or lang in self.location
-        return named and (self.langs is None or lang in self.langs)
+        named = isinstance(self.location, str | None) or closest(lang, tuple(self.location))
+        return bool(named and (self.langs is None or closest(lang, tuple(self.langs))))
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [k for k in ("path", "url", "wheels", "holdout") if k in type(self).model_fields]
+        kinds = [kind for kind in KINDS if kind in type(self).model_fields]
         if sum(bool(getattr(self, kind)) for kind in kinds) != 1:
             raise ValueError(f"give exactly one of {', '.join(kinds)}")
         if self.sha256 and not self.url:
             raise ValueError("sha256 pins a url, and there is none")
-        if self.one_file and not self.langs and "{" not in str(self.location):
-            raise ValueError(
-                f"say which languages {self.location} holds, as in `langs: [en, de]`, "
-                "or put {lang} in its name"
-            )
         return self
 
 
-class Corpus(Source):
-    """Training text."""
+class Limits(Settings):
+    """The bounds of a crawl. What was fetched when it reaches one is kept."""
 
+    pages: PositiveInt = 10_000
+    """The most requests."""
+    depth: NonNegativeInt = 15
+    """The most links in a row from an address that you named."""
+    megabytes: PositiveFloat = 1000
+    """The most text, over all pages."""
+    minutes: PositiveFloat = 120
+    """The longest time."""
+    delay: NonNegativeFloat = 0.5
+    """Seconds between two requests to a host, unless its robots.txt asks for more."""
+    timeout: PositiveFloat = 30
+    """The most seconds for one page."""
+
+
+class Corpus(Source):
+    """Training text: the keys of any source, and these."""
+
+    crawl: (
+        Annotated[list[Annotated[Template, AfterValidator(site_or_path)]], BeforeValidator(listed)]
+        | None
+    ) = None
+    """Web sites, WARC files or folders of pages. With `monolingual`, their unpaired text."""
+    limits: Limits = Limits()
+    """With `crawl`: its bounds."""
+    align: Literal["embeddings", "fast"] = "embeddings"
+    """With `crawl`: align with the sentence encoder, or without a model."""
+    mine: Name | None = None
+    """Search this monolingual corpus for sentences that translate each other."""
     monolingual: bool = False
     """Its languages are not translations of each other."""
+    clean: Rules = Rules()
+    """Changes to the experiment's `clean` for this corpus."""
 
     @model_validator(mode="after")
-    def _one_language_a_file(self) -> Self:
-        if self.monolingual and self.one_file and len(self.langs or []) != 1:
-            raise ValueError("a monolingual file has one language; name it, as in `langs: [de]`")
+    def _fits_together(self) -> Self:
+        if self.monolingual and self.one_file and not self.langs:
+            raise ValueError("name the language of a monolingual file, as in `langs: [de]`")
+        if self.monolingual and self.mine:
+            raise ValueError("mining finds pairs, so it cannot be monolingual")
+        if not self.crawl and (stray := self.model_fields_set & {"limits", "align"}):
+            raise ValueError(f"{min(stray)} is a setting of `crawl`, and there is none")
         return self
 
 
 class HeldOut(Source):
-    """A validation or test set. Its sentences are removed from all training text."""
+    """A validation or test set: the keys of any source, and these."""
 
     holdout: Name | None = None
     """Take the set from this parallel corpus."""

@@ -1,21 +1,15 @@
 """Read the gettext catalogues in wheels: English messages and people's translations."""
 
-import re
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
-import polib
-
 from stillhouse.corpus.fetch import file_of
 from stillhouse.corpus.folder import write_corpus
+from stillhouse.corpus.formats.gettext import MAX_CATALOGUE_BYTES, entry_texts, parse_catalogue
 from stillhouse.errors import UserError
 from stillhouse.languages import base_language
 from stillhouse.text import normalise
 
-MAX_CATALOGUE_BYTES = 100_000_000
-_DEFAULT_TEXT = re.compile(r'^Default: (".*")', re.MULTILINE | re.DOTALL)
-_MESSAGE_KEY = re.compile(r"\w+(?:[_.-]\w+)+")
 _ALSO_FILED_AS = {
     "zh": ["zh_hans", "zh_cn"],
     "zh_hans": ["zh_cn"],
@@ -51,14 +45,10 @@ def _messages(wheel: Path, lang: str) -> Messages:
     try:
         with ZipFile(wheel) as archive:
             for domain, name in _catalogues(archive.namelist(), lang).items():
-                if archive.getinfo(name).file_size > MAX_CATALOGUE_BYTES:
-                    raise UserError(f"{wheel}: {name} is over {MAX_CATALOGUE_BYTES:,} bytes")
-                data = archive.read(name)
-                entries = (
-                    polib.mofile(data) if name.endswith(".mo") else polib.pofile(data.decode())
-                )
+                with archive.open(name) as member:
+                    entries = parse_catalogue(member.read(MAX_CATALOGUE_BYTES + 1), name)
                 for number, entry in enumerate(entries):
-                    for english, translation in _texts(entry):
+                    for english, translation in entry_texts(entry):
                         context = (entry.msgctxt or "") if english else f"{lang} {number}"
                         messages[domain, context, normalise(english)] = normalise(translation)
     except (OSError, BadZipFile, ValueError) as error:
@@ -80,22 +70,3 @@ def _catalogues(names: list[str], lang: str) -> dict[str, str]:
                 domain = str(path.parent.parent.parent / path.stem)
                 ranked.append((domain, -locales.index(locale), path.suffix, str(path)))
     return {domain: name for domain, *_, name in sorted(ranked)}
-
-
-def _texts(entry: polib.POEntry) -> Iterator[tuple[str, str]]:
-    """An entry's English texts with their translations. A missing side is empty."""
-    english = entry.msgid
-    if default := _DEFAULT_TEXT.search(getattr(entry, "comment", "")):
-        english = " ".join(line.strip()[1:-1] for line in default[1].split("\n"))
-    elif "_" in english and _MESSAGE_KEY.fullmatch(english):
-        english = ""
-    forms = entry.msgstr_plural
-    pairs = [(english, entry.msgstr)]
-    if forms:  # a language with one form translates the plural
-        pairs = [(english, forms[0]), (entry.msgid_plural, forms[min(1, len(forms) - 1)])]
-        pairs = pairs[len(forms) == 1 :]
-    for source, translation in pairs:
-        if "fuzzy" in getattr(entry, "flags", []):  # it translates an older message
-            yield from ((source, ""), ("", translation))
-        else:
-            yield source, translation

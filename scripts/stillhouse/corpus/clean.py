@@ -1,44 +1,112 @@
-"""Normalise a corpus and drop the rows that fail a rule or the language check."""
+"""Normalise a corpus, and drop the rows that fail a rule, language id or the noise model."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, islice
 from pathlib import Path
 
-from stillhouse.config.schema import Rules
-from stillhouse.corpus.folder import langs_of, lines_in, rows_of, write_corpus
+import numpy as np
+from numpy.typing import NDArray
+
+from stillhouse.config.cleaning import Check, Rules
+from stillhouse.corpus import noise
+from stillhouse.corpus.features import features
+from stillhouse.corpus.folder import langs_of, rows_of, shard_lines, write_corpus
 from stillhouse.corpus.funnel import Funnel
-from stillhouse.corpus.langid import LanguageId
+from stillhouse.corpus.langid import Chances, LanguageId
 from stillhouse.corpus.rules import fault
+from stillhouse.errors import UserError
+from stillhouse.hardware import Compute
 from stillhouse.progress import track
 from stillhouse.text import Row, batched, normalise
 
+BLOCK_ROWS = 2000  # are judged together
+_SWAPPED = 0.5  # each side is at least this likely to be in the other's language
+_SWAPPED_FILE = 20  # pairs; from here on, mostly swapped means that the columns are
 
-def clean_rows(
-    rows: Iterable[Row],
-    langs: Sequence[str],
+
+class Cleaner:
+    def __init__(
+        self,
+        langs: Sequence[str],
+        rules: Rules,
+        language_id: Path | None = None,
+        encoder: Path | None = None,
+        compute: Compute = Compute(),
+    ) -> None:
+        self.langs, self.rules = langs, rules
+        self._language_id = LanguageId(language_id) if language_id else None
+        self._encoder = None
+        if encoder:
+            from stillhouse.align.encoder import Encoder
+
+            self._encoder = Encoder(encoder, compute)
+
+    def clean(self, rows: Iterable[Row], funnel: Funnel) -> Iterator[Row]:
+        for block in batched(rows, BLOCK_ROWS):
+            normal = [list(map(normalise, row)) for row in block]
+            reasons = self.reasons(normal)
+            for row, reason in zip(normal, reasons, strict=True):
+                if reason:
+                    funnel.drop(reason, row)
+                else:
+                    yield row
+            funnel.count(None, reasons.count(None))
+
+    def reasons(self, rows: Sequence[Row]) -> list[Check | None]:
+        """Why each row of a block is dropped, or None."""
+        reasons, chances = self.screen(rows)
+        left = [number for number, reason in enumerate(reasons) if not reason]
+        if left and len(self.langs) == 2 and "unlikely pair" not in self.rules.skip:
+            pairs, model = [rows[number] for number in left], noise.weights()
+            odds = noise.evidence(features(pairs, chances), model)
+            if self._encoder:
+                cosines = self._encoder.cosines(*zip(*pairs, strict=True))
+                odds = noise.with_similarity(odds, cosines, model)
+            for number in compress(left, noise.noise(odds, model) > self.rules.max_noise):
+                reasons[number] = "unlikely pair"
+        return reasons
+
+    def screen(self, rows: Sequence[Row]) -> tuple[list[Check | None], list[Chances]]:
+        """The reasons that need no weighing, and language id's view of the rows that are left."""
+        reasons = [fault(row, self.rules) for row in rows]
+        left = np.flatnonzero([not reason for reason in reasons])
+        if not self._language_id:
+            return reasons, [Chances.trusting(len(left)) for _ in self.langs]
+        sides = [[rows[row][side] for row in left.tolist()] for side in range(len(self.langs))]
+        chances = list(map(self._language_id.chances, sides, self.langs, self.langs[::-1]))
+        failing: dict[Check, NDArray[np.bool_]] = {
+            "swapped sides": (chances[0].partner > _SWAPPED) & (chances[-1].partner > _SWAPPED),
+            "wrong language": np.any(list(map(Chances.foreign, chances, sides)), axis=0),
+        }
+        for reason, failed in failing.items():
+            for number in left[failed & (reason not in self.rules.skip)].tolist():
+                reasons[number] = reasons[number] or reason
+        passed = np.array([not reasons[number] for number in left.tolist()], bool)
+        return reasons, [Chances(*(column[passed] for column in side)) for side in chances]
+
+
+def clean_corpus(
+    out: Path,
+    corpus: Path,
     rules: Rules,
-    language_id: LanguageId | None,
-    funnel: Funnel,
-) -> Iterator[Row]:
-    for batch in batched(rows, 2000):
-        kept = []
-        for raw in batch:
-            row = list(map(normalise, raw))
-            if reason := fault(row, rules):
-                funnel.count(reason)
-            else:
-                kept.append(row)
-        for column, lang in enumerate(langs if language_id else []):
-            assert language_id
-            foreign = language_id.foreign([row[column] for row in kept], lang)
-            funnel.count("wrong language", len(foreign))
-            kept = [row for number, row in enumerate(kept) if number not in foreign]
-        funnel.count(None, len(kept))
-        yield from kept
-
-
-def clean_corpus(out: Path, corpus: Path, rules: Rules, language_id: Path | None = None) -> None:
+    language_id: Path | None = None,
+    encoder: Path | None = None,
+    shard: int = 0,
+    compute: Compute = Compute(),
+) -> None:
     langs, funnel = langs_of(corpus), Funnel()
-    rows = track(rows_of(corpus), total=lines_in(corpus))
-    model = LanguageId(language_id) if language_id else None
-    write_corpus(out, langs, clean_rows(rows, langs, rules, model, funnel))
+    span = shard_lines(corpus, shard, rules.shards, BLOCK_ROWS)
+    rows = track(islice(rows_of(corpus), span.start, span.stop), total=len(span))
+    cleaner = Cleaner(langs, rules, language_id, encoder, compute)
+    write_corpus(out, langs, cleaner.clean(rows, funnel))
+    _check_columns(funnel.total(), langs)
     funnel.save(out)
+
+
+def _check_columns(counts: Counter[str], langs: Sequence[str]) -> None:
+    if counts["swapped sides"] >= max(_SWAPPED_FILE, 0.75 * counts.total()):
+        raise UserError(
+            f"{counts['swapped sides']:,} of {counts.total():,} pairs have their {langs[0]} and "
+            f"{langs[1]} sides swapped; name the languages in the order of the columns"
+        )

@@ -11,7 +11,7 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 from urllib3.exceptions import HTTPError
 
-from stillhouse.config.sources import file_name
+from stillhouse.config.values import file_name
 from stillhouse.digests import file_sha256
 from stillhouse.errors import UserError
 from stillhouse.progress import Progress, log
@@ -29,7 +29,7 @@ def fetch(out: Path, origin: str, sha256: str) -> None:
             log.info(f"copying {mirrored}")
             shutil.copyfile(mirrored, partial)
         elif "://" in origin:
-            _download(origin, partial)
+            download(origin, partial)
         else:
             _download_wheel(origin, partial)
         if (found := file_sha256(partial)) != sha256:
@@ -45,7 +45,7 @@ def find_in_mirrors(sha256: str, name: str) -> Path | None:
     return next((path for path in readable if file_sha256(path) == sha256), None)
 
 
-def _download(url: str, target: Path) -> None:
+def download(url: str, target: Path) -> None:
     retries = Retry(3, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504))
     progress = Progress("MB")
     try:
@@ -84,13 +84,13 @@ def fetch_from_hub(out: Path, name: str, file: str | None) -> None:
     repository, _, revision = name.partition("@")
     try:
         if file:
-            cached = hub.hf_hub_download(repository, file, revision=revision or None)
+            cached = hub.hf_hubdownload(repository, file, revision=revision or None)
             shutil.copyfile(cached, out / DOWNLOAD_FILE)
             return
         # Repositories hold their weights in several formats; take one.
         for weights in ("model*.safetensors", "pytorch_model*.bin"):
             wanted = [weights, "*.json", "*.model", "*.spm", "*.txt"]
-            hub.snapshot_download(
+            hub.snapshotdownload(
                 repository,
                 revision=revision or None,
                 local_dir=out,

@@ -31,6 +31,13 @@ def lines_in(corpus: Path) -> int:
     return int(json.loads((corpus / _ABOUT_FILE).read_text())["lines"])
 
 
+def shard_lines(corpus: Path, shard: int, shards: int, block: int = 1) -> range:
+    """The numbers of a shard's lines. Shards begin at multiples of `block`."""
+    total = lines_in(corpus)
+    blocks = -(-total // block)
+    return range(*(min(total, blocks * at // shards * block) for at in (shard, shard + 1)))
+
+
 def column_of(corpus: Path, lang: str) -> Iterator[str]:
     column = langs_of(corpus).index(lang)
     return (row[column] for row in rows_of(corpus))

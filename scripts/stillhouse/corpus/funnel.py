@@ -1,32 +1,60 @@
-"""Counts of the lines that a step kept and dropped, by reason."""
+"""Counts of the lines that a step kept and dropped, by reason, with samples of the dropped."""
 
 import json
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from stillhouse.progress import log
+from stillhouse.text import Row
 
 COUNTS_FILE = "counts.json"
 KEPT = "kept"
+SAMPLES = 3
+_SAMPLE_LENGTH = 150
+
+
+class Outcome(NamedTuple):
+    corpus: int
+    reason: str
+    lines: int
+    samples: list[str]
 
 
 class Funnel:
     """Counts for each corpus that a step reads. A step with one corpus need not name it."""
 
     def __init__(self) -> None:
-        self._counts: dict[int, Counter[str]] = defaultdict(Counter)
+        self._counts: Counter[tuple[int, str]] = Counter()
+        self._samples: dict[tuple[int, str], list[str]] = defaultdict(list)
 
     def count(self, reason: str | None, lines: int = 1, corpus: int = 0) -> None:
         """Count lines dropped for `reason`, or kept if there is none."""
         if lines:
-            self._counts[corpus][reason or KEPT] += lines
+            self._counts[corpus, reason or KEPT] += lines
+
+    def drop(self, reason: str, row: Row, corpus: int = 0) -> None:
+        self._counts[corpus, reason] += 1
+        if self._counts[corpus, reason] <= SAMPLES:
+            shown = (" ".join(cell[:_SAMPLE_LENGTH].split()) for cell in row)
+            self._samples[corpus, reason].append(" ⇔ ".join(shown))
+
+    def total(self) -> Counter[str]:
+        return sum((Counter({key[1]: n}) for key, n in self._counts.items()), Counter())
+
+    def summary(self, samples: bool = False) -> str:
+        """With `samples`, each reason has the first line that it dropped."""
+        first = {
+            key[1]: f" ({lines[0]})" for key, lines in self._samples.items() if samples and lines
+        }
+        counts = self.total().most_common()
+        return ", ".join(f"{n:,} {why}{first.get(why, '')}" for why, n in counts) or "nothing"
 
     def save(self, out: Path) -> None:
-        (out / COUNTS_FILE).write_text(json.dumps(self._counts, sort_keys=True))
-        total = sum(self._counts.values(), Counter[str]())
-        log.info(", ".join(f"{n:,} {reason}" for reason, n in total.most_common()) or "no lines")
+        outcomes = [Outcome(*key, n, self._samples[key]) for key, n in self._counts.most_common()]
+        (out / COUNTS_FILE).write_text(json.dumps(outcomes))
+        log.info(self.summary())
 
 
-def read_counts(folder: Path) -> dict[int, dict[str, int]]:
-    counts = json.loads((folder / COUNTS_FILE).read_text())
-    return {int(corpus): reasons for corpus, reasons in counts.items()}
+def read_outcomes(folder: Path) -> list[Outcome]:
+    return [Outcome(*fields) for fields in json.loads((folder / COUNTS_FILE).read_text())]

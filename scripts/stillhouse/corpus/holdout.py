@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from xxhash import xxh3_64_intdigest
@@ -11,11 +12,11 @@ from stillhouse.corpus.overlap import match_key
 from stillhouse.errors import UserError
 
 
-def hold_out(out: Path, corpus: Path, size: int, min_words: int, test: str | None) -> None:
+def hold_out(out: Path, shards: list[Path], size: int, min_words: int, test: str | None) -> None:
     """Write `size` distinct pairs, chosen by their hash. Validation and test sets never overlap."""
 
     def candidates() -> Iterator[tuple[int, list[str]]]:
-        for row in rows_of(corpus):
+        for row in chain.from_iterable(map(rows_of, shards)):
             key = match_key(row[0]).encode()
             for_tests = xxh3_64_intdigest(key) % 2 == 1
             long_enough = max(len(side.split()) for side in row) >= min_words
@@ -32,4 +33,4 @@ def hold_out(out: Path, corpus: Path, size: int, min_words: int, test: str | Non
             f"the corpus has only {len(chosen):,} distinct pairs of {min_words} words or more "
             f"to spare for this set; lower its `size` from {size:,}"
         )
-    write_corpus(out, langs_of(corpus), chosen.values())
+    write_corpus(out, langs_of(shards[0]), chosen.values())

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import fasttext
+import numpy as np
+from numpy.typing import NDArray
 
 from stillhouse.corpus.fetch import DOWNLOAD_FILE, file_of
 from stillhouse.corpus.folder import column_of, langs_of
@@ -15,7 +18,28 @@ MIN_BYTES = 25  # a shorter line says too little
 _LABEL = "__label__"
 _CONFIDENT = 0.6  # another language must be this likely,
 _POSSIBLE = 0.02  # and the expected one less likely than this
+_USUAL = 0.9  # the probability of the right language, for a clean line
+_GUESSES = 4
+_READ_CHARACTERS = 150  # time grows with length, and certainty soon does not
 _TRAINING_LINES = 50_000  # of each language
+
+
+class Chances(NamedTuple):
+    """For each line of one side, the probability of..."""
+
+    expected: NDArray[np.float64]  # its own language, or one close to it
+    partner: NDArray[np.float64]  # the other side's language
+    likeliest_other: NDArray[np.float64]  # any one language but its own
+
+    @classmethod
+    def trusting(cls, lines: int) -> "Chances":
+        """What stands in when there is no model."""
+        return cls(np.full(lines, _USUAL), np.zeros(lines), np.zeros(lines))
+
+    def foreign(self, lines: Sequence[str]) -> NDArray[np.bool_]:
+        """Which lines are clearly in another language."""
+        long = np.array([len(line.encode()) >= MIN_BYTES for line in lines], bool)
+        return long & (self.expected < _POSSIBLE) & (self.likeliest_other >= _CONFIDENT)
 
 
 class LanguageId:
@@ -24,33 +48,38 @@ class LanguageId:
             self._model = fasttext.load_model(str(file_of(model)))
         except ValueError as error:
             raise UserError(f"not a fastText model: {error}") from None
-        self._language = {
-            label: base_language(label.removeprefix(_LABEL)) for label in self._model.get_labels()
-        }
+        labels = self._model.get_labels()
+        self._number = {label: number for number, label in enumerate(labels)}
+        self._languages = [base_language(label.removeprefix(_LABEL)) for label in labels]
 
-    def guess(self, lines: Sequence[str]) -> list[dict[str, float]]:
-        """Each line's possible languages with their probabilities."""
-        texts = [line.lower().replace("\n", " ") for line in lines]
-        labels, chances = self._model.predict(texts, k=-1, threshold=_POSSIBLE)
+    def _predict(self, lines: Sequence[str], guesses: int, least: float) -> Any:
+        texts = [line[:_READ_CHARACTERS].lower().replace("\n", " ") for line in lines]
+        return self._model.predict(texts, k=guesses, threshold=least)
+
+    def labels(self, lines: Sequence[str]) -> list[str]:
+        """Each line's language, or an empty string where that is not clear."""
+        guesses = zip(lines, self._predict(lines, 1, _CONFIDENT)[0], strict=True)
         return [
-            {self._language[label]: chance for label, chance in zip(*found, strict=True)}
-            for found in zip(labels, chances, strict=True)
+            self._languages[self._number[top[0]]] if top and len(line.encode()) >= MIN_BYTES else ""
+            for line, top in guesses
         ]
 
-    def foreign(self, lines: Sequence[str], lang: str) -> set[int]:
-        """The numbers of the lines that are clearly not in `lang`."""
+    def chances(self, lines: Sequence[str], lang: str, partner: str = "") -> Chances:
         accepted = close_languages(lang)
-        if accepted.isdisjoint(self._language.values()):
+        if accepted.isdisjoint(self._languages):
             raise UserError(
                 f"the language-id model does not know {lang}; set `clean: {{language_id: train}}`"
             )
-        judged = [i for i, line in enumerate(lines) if len(line.encode()) >= MIN_BYTES]
-        guesses = self.guess([lines[i] for i in judged])
-        return {
-            number
-            for number, guess in zip(judged, guesses, strict=True)
-            if accepted.isdisjoint(guess) and max(guess.values(), default=0) >= _CONFIDENT
-        }
+        labels, found = self._predict(lines, _GUESSES, _POSSIBLE)
+        numbers = np.array([self._number[label] for line in labels for label in line], int)
+        line = np.repeat(np.arange(len(lines)), np.array(list(map(len, labels)), int))
+        chance = np.concatenate([np.zeros(0), *found])
+        own = np.isin(self._languages, list(accepted))[numbers]
+        partners = np.isin(self._languages, list(close_languages(partner) - accepted))[numbers]
+        others = np.zeros(len(lines))
+        np.maximum.at(others, line, chance * ~own)
+        sums = [np.bincount(line, chance * part, len(lines)) for part in (own, partners)]
+        return Chances(sums[0].astype(float), sums[1].astype(float), others)
 
 
 def train_language_id(out: Path, corpora: list[Path], langs: list[str]) -> None:

@@ -31,16 +31,12 @@ class CTranslate2Engine:
     def __init__(self, folder: Path, compute: Compute, int8: bool, start: str | None) -> None:
         """`start` is a piece that every translation is made to begin with."""
         self._start = start
-        if compute.gpu:
-            if not ctranslate2.get_cuda_device_count():
-                raise UserError(NO_GPU)
-            _load_cublas()
         self.batch_pieces = 32768 if compute.gpu else 2048
         fast = "auto" if compute.gpu else "int8"
         try:
             self._model = ctranslate2.Translator(
                 str(folder),
-                device="cuda" if compute.gpu else "cpu",
+                device=ctranslate2_device(compute),
                 compute_type=fast if int8 else "default",
                 inter_threads=1 if compute.gpu else compute.threads,
                 intra_threads=1,
@@ -66,9 +62,14 @@ class CTranslate2Engine:
         return ([line.result().hypotheses[0] for line in batch] for batch in started)
 
 
-def _load_cublas() -> None:
-    """CTranslate2 opens cuBLAS 12 by name, and a wheel's copy is not on the library path."""
+def ctranslate2_device(compute: Compute) -> str:
+    if not compute.gpu:
+        return "cpu"
+    if not ctranslate2.get_cuda_device_count():
+        raise UserError(NO_GPU)
+    # CTranslate2 opens cuBLAS 12 by name, and a wheel's copy is not on the library path.
     for wheel in metadata.distributions(name="nvidia-cublas-cu12"):
         for file in wheel.files or []:
             if file.name == "libcublas.so.12":
                 ctypes.CDLL(str(file.locate()))
+    return "cuda"

@@ -13,7 +13,7 @@ from fairseq.sequence_generator import SequenceGenerator
 
 from stillhouse.decode.engine import Pieces, output_limit
 from stillhouse.hardware import Compute, choose_precision
-from stillhouse.model.folder import checkpoints_in
+from stillhouse.model.folder import checkpoints_in, read_about
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -26,8 +26,10 @@ class FairseqEngine:
         self.batch_pieces = 16384 if compute.gpu else 4096
         self._device = torch.device("cuda" if compute.gpu else "cpu")
         dtype = DTYPES[choose_precision("auto" if compute.gpu else "fp32", compute.gpu)]
+        about = read_about(folder)
+        named = {"data": str(folder), "source_lang": about.source, "target_lang": about.target}
         models, _, task = checkpoint_utils.load_model_ensemble_and_task(
-            [str(path) for path in checkpoints_in(folder)], arg_overrides={"data": str(folder)}
+            [str(path) for path in checkpoints_in(folder)], arg_overrides=named
         )
         self._models = [model.to(self._device, dtype).eval() for model in models]
         self._task = task

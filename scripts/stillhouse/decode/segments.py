@@ -8,12 +8,6 @@ _WORD_START = "\u2581"
 _CLAUSE_ENDS = tuple(",;:.!?，、；：،")
 
 
-def sentences(line: str, lang: str) -> list[str]:
-    import sentencex  # most input never needs it
-
-    return [text for sentence in sentencex.segment(lang, line) if (text := sentence.strip())]
-
-
 def cut(pieces: Pieces, limit: int) -> Iterator[Pieces]:
     """Parts of at most `limit` pieces, ending at a clause if one is near, else at a word."""
     start = 0

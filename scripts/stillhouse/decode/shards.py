@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from stillhouse.corpus.folder import TEXT_FILE, langs_of, lines_in, write_corpus
+from stillhouse.corpus.folder import TEXT_FILE, langs_of, shard_lines, write_corpus
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
@@ -15,11 +15,6 @@ from stillhouse.text import Row, aligned, batched, read_lines, write_lines
 
 _OUTPUT_FILE = "translations.zst"
 _SHARD_FILE = "shard.json"
-
-
-def shard_lines(corpus: Path, shard: int, shards: int) -> range:
-    total = lines_in(corpus)
-    return range(total * shard // shards, total * (shard + 1) // shards)
 
 
 def decode_shard(

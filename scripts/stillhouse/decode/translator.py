@@ -8,10 +8,10 @@ from stillhouse.decode import segments
 from stillhouse.decode.engine import END, CTranslate2Engine, Engine, Pieces, output_limit
 from stillhouse.decode.hub_tokenizer import HubTokenizer
 from stillhouse.hardware import Compute
-from stillhouse.languages import UNSPACED, base_language
 from stillhouse.model.folder import read_about
+from stillhouse.sentences import joined, sentences
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
-from stillhouse.text import normalise
+from stillhouse.text import by_length, normalise
 
 
 class Translation(NamedTuple):
@@ -35,7 +35,6 @@ class Translator:
         self.beam = beam or self.about.beam
         hub = self.about.hub
         self._vocabulary = HubTokenizer(folder, hub) if hub else Vocabulary(folder / MODEL_FILE)
-        self._space = "" if base_language(self.about.target) in UNSPACED else " "
         self._engine: Engine
         if self.about.engine == "ctranslate2":
             self._engine = CTranslate2Engine(
@@ -61,24 +60,23 @@ class Translator:
         for line in parts:
             found = [next(done) for _ in line]
             # Byte pieces can spell a line break or a tab.
-            text = normalise(self._space.join(part.text for part in found))
+            text = normalise(joined([part.text for part in found], self.about.target))
             results.append(Translation(text, all(part.finished for part in found)))
         return results
 
     def _parts(self, line: str, pieces: Pieces) -> list[Pieces]:
         if len(pieces) <= self.about.usual_pieces:
             return [pieces] if pieces else []
-        sentences = segments.sentences(line, base_language(self.about.source))
         return [
             part
-            for sentence in self._vocabulary.encode(sentences)
+            for sentence in self._vocabulary.encode(sentences(line, self.about.source))
             for part in segments.cut(sentence, self.about.most_pieces)
         ]
 
     def _translate_parts(self, parts: list[Pieces]) -> Iterator[Translation]:
         if isinstance(self._vocabulary, HubTokenizer):
             parts = self._vocabulary.framed(parts)
-        batches = _by_length(parts, self._engine.batch_pieces // self.beam)
+        batches = by_length(parts, self._engine.batch_pieces // self.beam)
         outputs = self._engine.translate([[parts[i] for i in b] for b in batches], self.beam)
         found: dict[int, Pieces] = {}
         for batch, output in zip(batches, outputs, strict=True):
@@ -87,16 +85,3 @@ class Translator:
         finished = [pieces[-1:] == [END] for pieces in ordered]
         texts = [pieces[: len(pieces) - end] for pieces, end in zip(ordered, finished, strict=True)]
         return map(Translation, self._vocabulary.decode(texts), finished)
-
-
-def _by_length(parts: list[Pieces], pieces: int) -> list[list[int]]:
-    """The parts' numbers in batches of similar length and about `pieces` pieces."""
-    batches: list[list[int]] = []
-    room = 0
-    for number in sorted(range(len(parts)), key=lambda i: -len(parts[i])):
-        if room <= 0:
-            batches.append([])
-            room = pieces // len(parts[number])
-        batches[-1].append(number)
-        room -= 1
-    return batches

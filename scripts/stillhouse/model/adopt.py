@@ -6,11 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-import langcodes
-
 from stillhouse.config.recipe import DEFAULT_BEAM
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language, close_languages
+from stillhouse.languages import base_language, close_languages, closest
 from stillhouse.model.folder import (
     CHECKPOINT_FILE,
     TOKENIZER_FOLDER,
@@ -49,14 +47,14 @@ def adopt_fairseq(
     except (pickle.UnpicklingError, RuntimeError, KeyError) as error:
         cause = str(error).partition("WeightsUnpickler error:")[2].strip().split("\n")[0] or error
         raise UserError(f"{checkpoint} is not a checkpoint of plain weights: {cause}") from None
-    langs = (task.source_lang, task.target_lang)
-    _check_direction(checkpoint, langs, (source, target))
+    _check_direction(checkpoint, (task.source_lang, task.target_lang), (source, target))
     shutil.copyfile(subwords, out / MODEL_FILE)
     shutil.copyfile(dictionaries[0], out / DICTIONARY_FILE)
-    for lang, dictionary in zip(langs, dictionaries, strict=True):
+    for lang, dictionary in zip((source, target), dictionaries, strict=True):
         shutil.copyfile(dictionary, out / f"dict.{lang}.txt")
     try:
-        FairseqConverter(str(checkpoint), str(out)).convert(str(out / "converted"))
+        converter = FairseqConverter(str(checkpoint), str(out), source, target)
+        converter.convert(str(out / "converted"))
     except (ValueError, AttributeError, KeyError, NotImplementedError):
         shutil.copyfile(checkpoint, out / CHECKPOINT_FILE)
         _describe(out, source, target, beam, "fairseq")
@@ -103,19 +101,10 @@ def _language_settings(
 
 def _code_for(lang: str, codes: list[str]) -> str:
     """The model's own code for a language, such as `deu_Latn`, `__de__` or `>>deu<<`."""
-    named = {code: code.strip("_<>") for code in codes if not code.startswith("<")}
-    same = [code for code, name in named.items() if base_language(name) == base_language(lang)]
-    if len(same) > 1:
-        wanted = langcodes.Language.get(lang).maximize()
-        same.sort(key=lambda code: _distance(wanted, named[code]))
-    if not same:
+    named = {code.strip("_<>"): code for code in codes if not code.startswith("<")}
+    if not (best := closest(lang, tuple(named))):
         raise ValueError(f"it has no code for {lang}")
-    return same[0]
-
-
-def _distance(wanted: langcodes.Language, name: str) -> tuple[bool, bool]:
-    found = langcodes.Language.get(name).maximize()
-    return found.script != wanted.script, found.language != wanted.language
+    return named[best]
 
 
 def _check_direction(model: Path, found: tuple[str | None, ...], wanted: tuple[str, str]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from stillhouse.corpus.funnel import read_counts
+from stillhouse.corpus.funnel import SAMPLES, read_outcomes
 from stillhouse.score.evaluate import SCORES_FILE
 from stillhouse.text import atomic
 
@@ -47,13 +47,22 @@ def readable(table: pd.DataFrame) -> str:
 def write_counts(
     out: list[Path], steps: list[Path], rows: list[dict[str, list[str] | str]]
 ) -> None:
-    """Write how many lines each step kept and dropped. `rows` names each step and its corpora."""
-    counts = [
-        (row["languages"], row["step"], row["corpora"][corpus], reason, lines)
+    """Write what each step kept and dropped. `rows` names each step and its corpora."""
+    keys = ["languages", "corpus", "step", "outcome"]
+    found = [
+        (row["languages"], row["corpora"][corpus], row["step"], reason, count, samples)
         for folder, row in zip(steps, rows, strict=True)
-        for corpus, reasons in read_counts(folder).items()
-        for reason, lines in sorted(reasons.items(), key=lambda item: -item[1])
+        for corpus, reason, count, samples in read_outcomes(folder)
     ]
-    table = pd.DataFrame(counts, columns=["languages", "step", "corpus", "outcome", "lines"])
+    table = pd.DataFrame(found, columns=[*keys, "lines", "samples"])
+    table = table.groupby(keys, sort=False, as_index=False).sum()  # over the shards
+    for number in range(SAMPLES):
+        table[f"sample_{number + 1}"] = [_as_text("".join(s[number:][:1])) for s in table.samples]
+    table = table.drop(columns="samples").sort_values(keys[:2], kind="stable")
     with atomic(out[0]) as tsv:
         table.to_csv(tsv, sep="\t", index=False)
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet takes a cell that begins with one of these signs for a formula."""
+    return f"'{cell}" if cell.startswith(tuple("=+-@")) else cell

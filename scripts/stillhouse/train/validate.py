@@ -50,4 +50,4 @@ class GreedyBleu:
             shutil.copy(run.subwords / MODEL_FILE, folder)
             self._about.save(folder)
             translator = Translator(folder, threads=run.compute.threads, gpu=run.compute.gpu)
-            return self.metric.corpus_score(translator.translate(self._source), None).score
+            return float(self.metric.corpus_score(translator.translate(self._source), None).score)

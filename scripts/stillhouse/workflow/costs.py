@@ -14,7 +14,8 @@ from stillhouse.workflow.steps import Input, Step, UserFile
 _COMPRESSION = 3.0
 _PIECES_PER_MB = 210_000
 _TEXT_SHARE_OF_WHEEL = 0.008
-_TEXT_INPUTS = ("corpus", "corpora", "file", "files", "wheels", "data", "test")
+_TEXT_INPUTS = ("corpus", "corpora", "files", "wheels", "pages", "data", "test")
+_EMBEDDING_SECONDS = {False: 300, True: 3}  # for each MB, without and with a GPU
 _CPU_FLOPS, _GPU_FLOPS, _GPU_DECODING_FLOPS = 50e9, 80e12, 3e12
 _GPU_UPDATE_SECONDS = 0.04
 _UNKNOWN_PARAMETERS = 600e6  # for a model made elsewhere
@@ -30,6 +31,8 @@ class Cost(NamedTuple):
 # For each MB of text read: seconds, MB of memory and MB of disk.
 _RATES = {
     "read": Cost(0.03, 0, 1 / _COMPRESSION),
+    "extract": Cost(0.1, 0.02, 0.1),
+    "align": Cost(2, 5, 1 / _COMPRESSION),
     "language_id": Cost(0.02, 0, 0),
     "clean": Cost(0.45, 0, 1 / _COMPRESSION),
     "gather": Cost(0.12, 0.4, 1 / _COMPRESSION),
@@ -55,6 +58,11 @@ class Costs:
             weights = 4e-6 * self._parameters(step)
             return Cost(4 + weights / 50, 1000 + 4 * weights, 2 * weights)
         rate = _RATES.get(step.rule, Cost(0, 0, 0))
+        if "encoder" in step.inputs:
+            seconds = _EMBEDDING_SECONDS[compute.gpu] * text
+            return Cost(
+                10 + seconds, 3000 + 60 * text * (step.stage == "mine"), text * rate.disk_mb
+            )
         held = min(text, step.settings["sample"] / 7000) if step.rule == "subwords" else 0
         memory = 600 + rate.memory_mb * text + 15 * held
         return Cost(1 + rate.seconds * text + held, memory, rate.disk_mb * text)
@@ -63,9 +71,9 @@ class Costs:
         """MB of text: measured where an input exists, else guessed from further upstream."""
         values = [step.inputs.get(name, []) for name in _TEXT_INPUTS]
         sources = [each for v in values for each in (v if isinstance(v, list) else [v])]
-        return sum(map(self._text, sources)) * (
-            _TEXT_SHARE_OF_WHEEL if "wheels" in step.inputs else 1
-        )
+        shards = step.settings["rules"].get("shards", 1) if step.rule == "clean" else 1
+        share = _TEXT_SHARE_OF_WHEEL if "wheels" in step.inputs else 1 / shards
+        return sum(map(self._text, sources)) * float(share)
 
     def _text(self, source: Input) -> float:
         if source not in self._measured and source.path.exists():
@@ -122,7 +130,8 @@ def _text_at(path: Path) -> float:
         return (path / TEXT_FILE).stat().st_size * _COMPRESSION / 1e6
     if ids := list(path.glob("*.bin")):
         return sum(file.stat().st_size for file in ids) / 2 / _PIECES_PER_MB
-    file = path / "download" if path.is_dir() else path
-    with file.open("rb") as start:
+    if path.is_dir():
+        return sum(_text_at(file) for file in path.rglob("*") if file.is_file())
+    with path.open("rb") as start:
         packed = start.read(2) in (b"\x1f\x8b", b"BZ", b"\xfd7", b"(\xb5", b"PK")
-    return file.stat().st_size * (_COMPRESSION if packed else 1) / 1e6
+    return path.stat().st_size * (_COMPRESSION if packed else 1) / 1e6

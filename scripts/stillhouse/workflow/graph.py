@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stillhouse.config.references import COPY_SYSTEM
 from stillhouse.config.schema import Experiment
-from stillhouse.config.sources import file_name, split_pair
+from stillhouse.config.values import file_name, split_pair
 from stillhouse.errors import UserError
 from stillhouse.workflow.steps import Step, Steps, UserFile
 from stillhouse.workflow.system_steps import Pair, SystemSteps

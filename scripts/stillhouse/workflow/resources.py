@@ -21,7 +21,7 @@ def compute_for(step: Step, cluster: bool) -> Compute:
     gpu = hardware.device == "gpu" or (hardware.device == "auto" and (cluster or _has_gpu()))
     if step.rule == "train":
         return Compute(hardware.threads, gpu, hardware.nodes if cluster else 1, hardware.devices)
-    return Compute(hardware.threads if step.rule == "decode" else 1, gpu)
+    return Compute(1 if step.rule == "test" else hardware.threads, gpu)
 
 
 def _has_gpu() -> bool:

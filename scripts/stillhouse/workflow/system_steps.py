@@ -5,10 +5,11 @@ from pathlib import Path
 from stillhouse.config.recipe import DEFAULT_BEAM
 from stillhouse.config.references import corpora_of
 from stillhouse.config.schema import Backtranslate, Distill, Existing, Experiment, Hardware, Trained
-from stillhouse.config.sources import fill
+from stillhouse.config.values import fill
 from stillhouse.errors import UserError
+from stillhouse.workflow.source_steps import user_file
 from stillhouse.workflow.steps import Input, Step, Steps
-from stillhouse.workflow.text_steps import TextSteps, user_file
+from stillhouse.workflow.text_steps import TextSteps
 
 Pair = tuple[str, str]
 _MEMBER_SEED_STRIDE = 1000
@@ -118,7 +119,7 @@ class SystemSteps:
         path = Path(where).expanduser()
 
         def local(file: Path | str) -> Input:
-            return user_file(key, str(file), self.text.store, folder_allowed=True)
+            return user_file(key, str(file), self.text.sources.store, folder_allowed=True)
 
         inputs: dict[str, Input | list[Input]]
         if path.suffix == ".pt" or path.is_file():

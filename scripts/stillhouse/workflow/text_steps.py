@@ -1,44 +1,26 @@
-"""The steps from sources to training text for two languages. Both directions share them."""
+"""The steps from corpora to training text for two languages. Both directions share them."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
-from stillhouse.config.schema import Experiment, LanguageModel, Rules
-from stillhouse.config.sources import HeldOut, Source, file_name, fill
+from stillhouse.config.cleaning import Rules
+from stillhouse.config.schema import Experiment
+from stillhouse.config.sources import HeldOut, Source
 from stillhouse.errors import UserError
-from stillhouse.workflow.steps import Input, Step, Steps, UserFile
-from stillhouse.workflow.store import Store
-
-LID_176 = LanguageModel(
-    url="https://dl.fbaipublicfiles.com/fasttext/supervised-models/lid.176.ftz",
-    sha256="8f3472cfe8738a7b6099e8e999c3cbfae0dcd15696aac7d7738a8039db603e83",
-)
-
-
-def user_file(key: str, name: str, store: Store, folder_allowed: bool = False) -> UserFile:
-    path = Path(name).expanduser()
-    try:
-        if path.is_dir() and not folder_allowed:
-            raise UserError(f"config: {key}: {path} is a folder, not a file")
-        return UserFile(path, store.checksum(path))
-    except OSError as error:
-        raise UserError(f"config: {key}: {error.filename or path}: {error.strerror}") from None
+from stillhouse.workflow.source_steps import SourceSteps
+from stillhouse.workflow.steps import Input, Step, Steps
 
 
 class TextSteps:
-    """`pair` is the first direction of these two languages in the config; it fills in names."""
-
     def __init__(self, experiment: Experiment, steps: Steps, pair: tuple[str, str]) -> None:
         self.experiment, self.steps, self.pair = experiment, steps, pair
-        self.langs = sorted(pair)
+        self.sources = SourceSteps(experiment, steps, pair)
+        self.langs, self.counted = self.sources.langs, self.sources.counted
         self.name = "-".join(self.langs)
-        self.store = Store(experiment.store)
-        self.counted: dict[Step, list[str]] = {}  # steps that drop lines, with their corpora
-        self._made: dict[tuple[str, ...], Step] = {}
+        self._shards: dict[tuple[str, Step], list[Step]] = {}
 
     def covers(self, source: Source) -> bool:
-        held_from = getattr(source, "holdout", None)
+        held_from = getattr(source, "holdout", None) or getattr(source, "mine", None)
         return all(map(source.has, self.langs)) and (
             not held_from or self.covers(self.experiment.corpora[held_from])
         )
@@ -49,8 +31,8 @@ class TextSteps:
         if not self.covers(held):
             raise UserError(f"config: {key} does not have both {' and '.join(self.langs)}")
         if not held.holdout:
-            return self._read(key, held, self.langs)
-        inputs = {"corpus": self._corpus(held.holdout, self.langs, cleaned=True)}
+            return self.sources.read(key, held, self.langs)
+        inputs = {"shards": self._cleaned(held.holdout, self.langs)}
         label = f"{test or 'valid'}.{self.name}"
         return self.steps.add(
             "hold_out", label, inputs, size=held.size, min_words=held.min_words, test=test
@@ -81,13 +63,16 @@ class TextSteps:
 
     def gathered(self, names: Sequence[str], langs: list[str], limit: int | None = None) -> Step:
         """The corpora's clean text in `langs`, joined."""
+        shards = [(name, shard) for name in names for shard in self._cleaned(name, langs)]
         inputs = {
-            "corpora": [self._corpus(name, langs, cleaned=True) for name in names],
+            "corpora": [shard for _, shard in shards],
             "held_out": [self.valid, *self.tests.values()],
         }
-        label = f"{'-'.join(langs)}.{'+'.join(names)}"
-        step = self.steps.add("gather", label, inputs, langs=langs, limit=limit)
-        self.counted[step] = list(names)
+        label, near = f"{'-'.join(langs)}.{'+'.join(names)}", self.experiment.clean.near_duplicates
+        step = self.steps.add(
+            "gather", label, inputs, langs=langs, limit=limit, near_duplicates=near
+        )
+        self.counted[step] = [name for name, _ in shards]
         return step
 
     @cached_property
@@ -113,73 +98,36 @@ class TextSteps:
         inputs = {"corpus": corpus, "subwords": self.subwords}
         return self.steps.add("binarise", corpus.label, inputs)
 
-    def _corpus(self, name: str, langs: list[str], cleaned: bool) -> Step:
+    def _raw(self, name: str, langs: list[str]) -> Step:
         corpus = self.experiment.corpora[name]
         langs = langs if corpus.monolingual else self.langs
-        step = self._read(f"corpora.{name}", corpus, langs)
-        if cleaned and (step.id,) not in self._made:
-            rules = self.experiment.clean.model_dump(include=set(Rules.model_fields))
-            inputs = {"corpus": step, **self._language_id}
-            self._made[step.id,] = self.steps.add("clean", step.label, inputs, rules=rules)
-            self.counted[self._made[step.id,]] = [name]
-        return self._made[step.id,] if cleaned else step
+        return self.sources.read(f"corpora.{name}", corpus, langs)
+
+    def _cleaned(self, name: str, langs: list[str]) -> list[Step]:
+        """The corpus's clean text, in shards."""
+        raw, corpus = self._raw(name, langs), self.experiment.corpora[name]
+        if (name, raw) not in self._shards:
+            usual = self.experiment.clean.model_dump(include=set(Rules.model_fields))
+            rules = Rules(**usual | corpus.clean.model_dump(exclude_unset=True))
+            encoder = self.sources.encoder if rules.similarity and not corpus.monolingual else {}
+            self._shards[name, raw] = shards = [
+                self.steps.add(
+                    "clean",
+                    raw.label + f".{shard}" * (rules.shards > 1),
+                    {"corpus": raw, **self._language_id, **encoder},
+                    self.experiment.hardware if encoder else None,
+                    rules=rules.model_dump(exclude_defaults=True),
+                    shard=shard,
+                )
+                for shard in range(rules.shards)
+            ]
+            self.counted.update({shard: [name] for shard in shards})
+        return self._shards[name, raw]
 
     @cached_property
     def _language_id(self) -> dict[str, Input]:
-        choice = self.experiment.clean.language_id
-        model: Input
-        if choice == "none":
-            return {}
-        if choice == "train":
-            groups = self._subword_corpora
-            read = [self._corpus(n, langs, cleaned=False) for langs, names in groups for n in names]
-            model = self.steps.add("language_id", self.name, {"corpora": read}, langs=self.langs)
-            return {"language_id": model}
-        named, key = LID_176 if choice == "lid.176" else choice, "clean.language_id"
-        if named.hub:
-            model = self.steps.add("fetch_from_hub", named.hub, {}, name=named.hub, file=named.file)
-        elif named.url:
-            model = self._fetch(key, named.url, named.sha256)
-        else:
-            model = user_file(key, str(named.path), self.store)
+        if self.experiment.clean.language_id != "train":
+            return self.sources.language_id
+        raw = [self._raw(name, langs) for langs, names in self._subword_corpora for name in names]
+        model = self.steps.add("language_id", self.name, {"corpora": raw}, langs=self.langs)
         return {"language_id": model}
-
-    def _read(self, key: str, source: Source, langs: list[str]) -> Step:
-        if (key, *langs) not in self._made:
-            self._made[key, *langs] = self._new_read(key, source, langs)
-        return self._made[key, *langs]
-
-    def _new_read(self, key: str, source: Source, langs: list[str]) -> Step:
-        label = f"{key.partition('.')[2] or key}.{'-'.join(langs)}"
-        if source.wheels:
-            wheels = [self._fetch(key, pin, sha256) for pin, sha256 in source.wheels.items()]
-            alone = langs if len(langs) == 1 else []
-            inputs = {"wheels": wheels}
-            return self.steps.add(
-                "read_catalogues", label, inputs, langs=self.langs, monolingual=alone
-            )
-        if source.one_file and len(langs) == 2:
-            columns = source.langs or list(self.pair)
-            file = self._file(key, source, "")
-            return self.steps.add("read_table", label, {"file": file}, columns=columns, langs=langs)
-        files = [self._file(key, source, lang) for lang in langs]
-        return self.steps.add("read_aligned", label, {"files": files}, langs=langs)
-
-    def _file(self, key: str, source: Source, lang: str) -> Input:
-        template = source.location
-        name = fill(
-            template[lang] if isinstance(template, dict) else str(template), self.pair, lang
-        )
-        if source.path:
-            return user_file(key, name, self.store)
-        pins = source.sha256
-        if isinstance(pins, dict):
-            return self._fetch(key, name, pins.get(file_name(name)) or pins.get(lang))
-        return self._fetch(key, name, pins)
-
-    def _fetch(self, key: str, origin: str, sha256: str | None) -> Step:
-        if not sha256:
-            raise UserError(
-                f"config: {key}: {origin} has no sha256; `curl -L URL | sha256sum` gives it"
-            )
-        return self.steps.add("fetch", file_name(origin), {}, origin=origin, sha256=sha256)

@@ -10,6 +10,7 @@ from typing import Any
 
 from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient
+from snakemake.settings.types import DeploymentMethod
 
 from stillhouse.config.load import load_experiment
 from stillhouse.errors import UserError
@@ -24,6 +25,7 @@ from stillhouse.workflow.steps import Step
 from stillhouse.workflow.store import Store
 
 _SMALL_TEXT_MB = 20
+_ONLINE = ("fetch", "crawl")
 _WORK = {"train": 100, "decode": 10}
 _REUSE = Cost(seconds=0, memory_mb=400, disk_mb=0)
 
@@ -40,6 +42,7 @@ class Wiring:
         self._store = Store(self.graph.experiment.store)
         self._costs = Costs(self.graph.experiment.subwords.size)
         self._partitions = _partitions(workflow)
+        self._in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
         self._started = time.time()
         self._asked: tuple[object, dict[str, int | str | None]] = None, {}
         workflow.register_resource("local_gpus", 1)
@@ -57,11 +60,13 @@ class Wiring:
         return [str(path) for path in dict.fromkeys([step.path for step in named] + made_from)]
 
     def downloads(self) -> list[str]:
-        return [str(step.path) for step in self.graph.all_steps if step.rule == "fetch"]
+        return [str(step.path) for step in self.graph.all_steps if step.rule in _ONLINE]
 
     def text_is_small(self) -> bool:
         """Whether preparing all the text takes less time than a queue would."""
-        reads = [step for step in self.graph.all_steps if step.rule == "read"]
+        if any("encoder" in step.inputs for step in self.graph.all_steps):
+            return False
+        reads = [step for step in self.graph.all_steps if step.rule in ("read", "extract")]
         sizes = [self._costs.text_read(step) for step in reads if "wheels" not in step.inputs]
         return all(sizes) and sum(sizes) < _SMALL_TEXT_MB
 
@@ -91,6 +96,8 @@ class Wiring:
         """Before any job is submitted."""
         for old in self._failures():
             old.unlink()
+        if self._in_conda:
+            return
         try:
             ensure_installed(gpu=any(self._compute(step).gpu for step in self.graph.all_steps))
         except UserError as error:

@@ -1,0 +1,1 @@
+"""Find the sentences of two texts that translate each other."""

@@ -1,0 +1,18 @@
+"""Align two texts of one sentence a line."""
+
+from collections.abc import Sequence
+
+from stillhouse.align.encoder import Encoder
+from stillhouse.align.path import align
+from stillhouse.align.scores import WITH_ENCODER, WITHOUT_ENCODER
+from stillhouse.align.side import sides_of
+
+
+def align_lines(texts: Sequence[Sequence[str]], encoder: Encoder | None) -> list[list[list[int]]]:
+    """For each link the line numbers of both sides. An empty line is in no link."""
+    numbers = [[number for number, line in enumerate(side) if line] for side in texts]
+    if not all(numbers):
+        return [[[number], []] for number in numbers[0]] + [[[], [n]] for n in numbers[1]]
+    source, target = sides_of([list(filter(None, side)) for side in texts], encoder)
+    links = align(source, target, WITH_ENCODER if encoder else WITHOUT_ENCODER)
+    return [[numbers[0][a.start : a.stop], numbers[1][b.start : b.stop]] for a, b in links]

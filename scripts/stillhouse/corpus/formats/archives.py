@@ -1,0 +1,58 @@
+"""Unpack zip and tar files. A member's own path is never used, and links are passed over."""
+
+import shutil
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
+from typing import IO
+
+from stillhouse.corpus.formats.file import File, format_of
+from stillhouse.errors import UserError
+from stillhouse.text import opened
+
+MAX_MEMBERS = 100_000
+MAX_GROWTH, ALWAYS_ALLOWED_BYTES = 200, 100_000_000  # text packs to about a quarter
+_Member = tuple[str, int, Callable[[], IO[bytes] | None]]
+
+
+def is_archive(file: File) -> bool:
+    with opened(file.path, file.name) as stream:
+        start = stream.read(262)
+    return start.startswith(b"PK\3\4") or start[257:] == b"ustar"
+
+
+def unpack(archive: File, scratch: Path, wanted: Callable[[str], bool]) -> list[File]:
+    """The wanted members, in order of name, as files in `scratch`."""
+    folder, files = Path(mkdtemp(dir=scratch)), []
+    room = max(ALWAYS_ALLOWED_BYTES, MAX_GROWTH * archive.path.stat().st_size)
+    try:
+        for number, (name, size, open_member) in enumerate(_members(archive)):
+            room -= size
+            if room < 0 or number >= MAX_MEMBERS:
+                raise UserError(
+                    f"{archive.name} unpacks to over {MAX_GROWTH} times its size or over "
+                    f"{MAX_MEMBERS:,} files; if you trust it, unpack it yourself"
+                )
+            hidden = PurePosixPath(name).name.startswith(".") or name.startswith("__MACOSX/")
+            if wanted(name) and not hidden and (member := open_member()):
+                with member, (folder / str(number)).open("wb") as copy:
+                    shutil.copyfileobj(member, copy)
+                files.append(File(folder / str(number), f"{archive.name}/{name}", format_of(name)))
+    except (zipfile.BadZipFile, tarfile.TarError, RuntimeError, NotImplementedError) as error:
+        raise UserError(f"{archive.name}: {error}") from None
+    return sorted(files, key=lambda file: file.name)
+
+
+def _members(archive: File) -> Iterator[_Member]:
+    if zipfile.is_zipfile(archive.path):
+        with zipfile.ZipFile(archive.path) as zipped:
+            for info in zipped.infolist():
+                if not info.is_dir():
+                    yield info.filename, info.file_size, lambda info=info: zipped.open(info)  # type: ignore[misc]
+        return
+    with opened(archive.path, archive.name) as stream, tarfile.open(None, "r|", stream) as tarred:
+        for entry in tarred:
+            if entry.isfile():
+                yield entry.name, entry.size, lambda entry=entry: tarred.extractfile(entry)  # type: ignore[misc]

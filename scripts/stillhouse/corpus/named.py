@@ -1,0 +1,156 @@
+"""Corpora by name. OpusTools and mtdata say where one is; sacreBLEU fetches its own."""
+
+import difflib
+import json
+import logging
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import chdir
+from fnmatch import fnmatch
+from itertools import permutations
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, TypeVar
+
+from stillhouse.corpus.fetch import download
+from stillhouse.corpus.formats.archives import unpack
+from stillhouse.corpus.formats.file import File
+from stillhouse.corpus.read import write_files
+from stillhouse.errors import UserError
+from stillhouse.languages import base_language, closest
+from stillhouse.locks import locked
+from stillhouse.paths import user_cache
+
+T = TypeVar("T")
+_ABOUT_FILE = "about.json"
+_MTDATA_FORMATS = {"tsv": "tsv", "tmx": "xml", "wmt21xml": "xml", "sgm": "sgm", "txt": "txt"}
+_MTDATA_FORMATS |= {"raw": "txt"}
+
+
+class Located(NamedTuple):
+    places: list[str]  # URLs or files
+    langs: list[str]  # as we spell them, in the order of the files or columns
+    format: str = "txt"
+    members: list[str] = []  # patterns, if the one place is an archive
+    columns: list[int] = []
+
+
+def locate(library: str, name: str, langs: list[str]) -> Located:
+    # Each library fills a cache of its own on first use, and none expects company.
+    with locked(user_cache() / f"{library}.lock"):
+        return {"opus": _opus, "mtdata": _mtdata, "sacrebleu": _sacrebleu}[library](name, langs)
+
+
+def fetch_named(out: Path, library: str, name: str, langs: list[str]) -> None:
+    located = locate(library, name, langs)
+    for number, place in enumerate(located.places):
+        if "://" in place:
+            download(place, out / str(number))
+        else:
+            shutil.copyfile(place, out / str(number))
+    names = [Path(place).name for place in located.places]
+    (out / _ABOUT_FILE).write_text(json.dumps(located._replace(places=names)))
+
+
+def read_named(out: Path, files: Path, langs: list[str]) -> None:
+    about = Located(*json.loads((files / _ABOUT_FILE).read_text()))
+    found = [[File(files / str(number), name)] for number, name in enumerate(about.places)]
+    with TemporaryDirectory(dir=out) as scratch:
+        if about.members:
+            found = [_members(found[0][0], pattern, Path(scratch)) for pattern in about.members]
+        a_file_each = about.format in ("txt", "sgm") and len(found) == len(about.langs)
+        own: Sequence[str | None] = about.langs if a_file_each else [None] * len(found)
+        described = [
+            file._replace(format=about.format, lang=lang, columns=tuple(about.columns))
+            for group, lang in zip(found, own, strict=True)
+            for file in group
+        ]
+        write_files(out, described, langs, about.langs)
+
+
+def _members(archive: File, pattern: str, scratch: Path) -> list[File]:
+    wanted = pattern.removeprefix("./")
+    if found := unpack(archive, scratch, lambda name: fnmatch(name.removeprefix("./"), wanted)):
+        return found
+    raise UserError(f"{archive.name} has no file {pattern}")
+
+
+def _choose(
+    title: str, langs: list[str], offered: dict[tuple[str, ...], T]
+) -> tuple[tuple[str, ...], list[str]]:
+    """The offered codes that stand for `langs`, and our spelling of each."""
+    for order in permutations(langs):
+        fitting = [codes for codes in offered if len(codes) == len(order)]
+        for side, lang in enumerate(order):
+            fitting = [c for c in fitting if base_language(c[side]) == base_language(lang)]
+        for side, lang in enumerate(order):
+            best = closest(lang, tuple(sorted({codes[side] for codes in fitting})))
+            fitting = [codes for codes in fitting if codes[side] == best]
+        if fitting:
+            return fitting[0], list(order)
+    some = ", ".join(sorted("-".join(codes) for codes in offered)[:12])
+    raise UserError(f"{title} has no {'-'.join(langs)}; it has {some}")
+
+
+def _unknown(library: str, name: str, names: Iterable[str]) -> UserError:
+    close = difflib.get_close_matches(name, set(names), 4, 0.5)
+    return UserError(f"{library} has no {name}" + f"; similar are {', '.join(close)}" * bool(close))
+
+
+def _opus(name: str, langs: list[str]) -> Located:
+    """By the list that comes with OpusTools, so that `latest` does not move."""
+    from opustools import OpusGet
+
+    corpus, _, release = name.partition("/")
+    index = OpusGet(local_db=True).dbo
+    query = {"corpus": corpus, "version": release or "latest", "preprocessing": "moses"}
+    rows = index.get_corpora(index.clean_up_parameters(query))
+    if not rows:
+        versions = {row["version"] for row in index.get_corpora({"corpus": query["corpus"]})}
+        names = [f"{corpus}/{version}" for version in versions] or index.run_corpora_query({})
+        raise _unknown("OPUS", name, names)
+    offered: dict[tuple[str, ...], Any] = {(row["source"], row["target"]): row for row in rows}
+    codes, ours = _choose(f"OPUS's {name}", langs, offered)
+    return Located([offered[codes]["url"]], ours, members=[f"*.{code}" for code in codes])
+
+
+def _mtdata(name: str, langs: list[str]) -> Located:
+    logging.disable(logging.WARNING)  # it logs each of many thousand language codes
+    try:
+        with chdir(user_cache()):  # it imports any `mtdata*.py` in the current folder
+            from mtdata.index import INDEX
+    finally:
+        logging.disable(logging.NOTSET)
+
+    def title(did: Any) -> str:
+        return f"{did.group}-{did.name}-{did.version}"
+
+    offered = {tuple(map(str, d.langs)): e for d, e in INDEX.entries.items() if title(d) == name}
+    if not offered:
+        raise _unknown("mtdata", name, map(title, INDEX.entries))
+    codes, ours = _choose(f"mtdata's {name}", langs, offered)
+    entry = offered[codes]
+    urls = [entry.url] if isinstance(entry.url, str) else list(entry.url)
+    ending = re.sub(r"\.?(gz|bz2|xz)$", "", entry.in_ext or entry.ext)
+    kind = _MTDATA_FORMATS.get(ending.rpartition(".")[2], "txt" if len(urls) == 2 else None)
+    if not kind or entry.ext == "hfds":
+        raise UserError(f"{entry.did} is stored as {ending}; get it with `mtdata get`")
+    columns = list(entry.cols or range(len(codes))) if kind == "tsv" else []
+    return Located(urls, ours, kind, list(entry.in_paths or []), columns)
+
+
+def _sacrebleu(name: str, langs: list[str]) -> Located:
+    """The source and the first reference, in the direction asked for if there is one."""
+    from sacrebleu.dataset import DATASETS
+
+    if name not in DATASETS:
+        raise _unknown("sacreBLEU", name, DATASETS)
+    test_set = DATASETS[name]
+    offered = {tuple(pair.split("-", 1)): pair for pair in test_set.langpairs}
+    codes, ours = _choose(f"sacreBLEU's {name}", langs, offered)
+    try:
+        source = test_set.get_source_file(offered[codes])
+        return Located([source, test_set.get_reference_files(offered[codes])[0]], ours)
+    except (OSError, SystemExit) as error:  # it logs a wrong checksum, and exits
+        raise UserError(f"sacreBLEU cannot fetch {name}: {error}") from None

@@ -1,0 +1,1 @@
+"""From web sites to pairs: fetch, extract, match pages, align."""

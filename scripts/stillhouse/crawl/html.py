@@ -1,0 +1,58 @@
+"""What an HTML page says: its paragraphs, its language and where its translations are."""
+
+import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urldefrag, urljoin
+
+from resiliparse.extract.html2text import extract_plain_text
+
+Tree = Any
+# Navigation, page furniture and code.
+_NOT_PROSE = [
+    *(
+        "nav",
+        "footer",
+        "body > header",
+        "pre",
+        "select",
+        "button",
+        "[hidden]",
+        "[aria-hidden=true]",
+    ),
+    *("[role=navigation]", "[role=banner]", "[role=contentinfo]", "[role=search]", "[role=dialog]"),
+    *("#footer", ".footer", "#nav", ".nav", ".navbar", "#menu", ".menu", ".breadcrumb", "rt", "rp"),
+    *("div[id*=cookie i]", "div[class*=cookie i]"),
+]
+_LINKS_ALONE = 0.9  # of a block's text
+
+
+def declared_language(tree: Tree) -> str:
+    root = tree.document.query_selector("html")
+    own = root.getattr("lang") or root.getattr("xml:lang")
+    return str(own or (tree.body and tree.body.getattr("lang")) or "").strip()
+
+
+def alternates_of(tree: Tree, url: str) -> dict[str, str]:
+    """The language code of each address that the page gives with `hreflang`."""
+    found = {}
+    base = tree.document.query_selector("base[href]")
+    for link in tree.document.query_selector_all("link[hreflang][href], a[hreflang][href]"):
+        with suppress(ValueError):  # not an address
+            whole = urljoin(urljoin(url, base["href"]) if base else url, link["href"].strip())
+            found[urldefrag(whole).url] = link["hreflang"].strip()
+    return found
+
+
+def paragraphs_of(tree: Tree) -> list[str]:
+    """The page's blocks of prose. This removes the rest from `tree`."""
+    if not tree.body:
+        return []
+    for block in list(tree.body.query_selector_all("li, dt, dd, td, p")):
+        linked = sum(len(link.text.strip()) for link in block.query_selector_all("a[href]"))
+        if linked > _LINKS_ALONE * len(block.text.strip()):
+            block.setattr("hidden", "")
+    text = extract_plain_text(
+        tree, list_bullets=False, alt_texts=False, skip_elements=_NOT_PROSE, comments=False
+    )
+    return re.split(r"\n|\t\t", text)

@@ -1,0 +1,24 @@
+"""Split text into sentences, in any script."""
+
+import re
+from collections.abc import Sequence
+
+from stillhouse.languages import UNSPACED, base_language
+
+# Thai and Lao end a sentence with a space alone, and put one around names and numbers too.
+_END_WITH_SPACE = {"th", "lo"}
+_SPACE_ENDED = re.compile(r"(?:.{40,}?[\u0e01-\u0eff](?= [\u0e01-\u0eff].{15})|.+)")
+
+
+def sentences(line: str, lang: str) -> list[str]:
+    import sentencex  # most input to `translate` never needs it
+
+    language = base_language(lang)
+    parts = sentencex.segment(language, line)
+    if language in _END_WITH_SPACE:
+        parts = [part for sentence in parts for part in _SPACE_ENDED.findall(sentence)]
+    return [text for part in parts if (text := part.strip())]
+
+
+def joined(parts: Sequence[str], lang: str) -> str:
+    return ("" if base_language(lang) in UNSPACED - _END_WITH_SPACE else " ").join(parts)
