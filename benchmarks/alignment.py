@@ -36,10 +36,14 @@ def on_text_berg(folder: Path) -> Iterator[Row]:
     truths = list(map(textberg.truth, textberg.TESTS))
     fast = [links(article(name), folder / "links", "--fast")[0] for name in textberg.TESTS]
     runs = {name: links(article(name), folder / "links") for name in textberg.TESTS}
-    yield row("Text+Berg, strict F1", "F1", textberg.strict_f1([r[0] for r in runs.values()], truths))
+    yield row(
+        "Text+Berg, strict F1", "F1", textberg.strict_f1([r[0] for r in runs.values()], truths)
+    )
     yield row("The same without a model", "F1", textberg.strict_f1(fast, truths))
     python = peer("sentence-transformers==6.3.0") / "python"
-    timed([str(python), "-c", EMBED_RUNS, *map(str, article(TIMED_ARTICLE))], stdout=folder / "took")
+    timed(
+        [str(python), "-c", EMBED_RUNS, *map(str, article(TIMED_ARTICLE))], stdout=folder / "took"
+    )
     ours, theirs = runs[TIMED_ARTICLE][1].processor_seconds, float((folder / "took").read_text())
     yield row("Whole command, 195 lines, against embedding their runs", "s", ours, theirs)
 
@@ -48,12 +52,16 @@ def growth(folder: Path) -> Iterator[Row]:
     files = [folder / lang for lang in ("deu", "eng")]
     for count in (3000, 30_000):
         for file in files:
-            news = [x for each in sorted(DATA.glob(f"news/*.{file.name}.gz")) for x in read_lines(each)]
+            news = [
+                x for each in sorted(DATA.glob(f"news/*.{file.name}.gz")) for x in read_lines(each)
+            ]
             write_lines(file, news[:count])
         found, ran = links(files, folder / "links", "--fast")
         yield row(f"Without a model, {count:,} lines a side", "s", ran.processor_seconds)
         yield row(f"Its peak memory, {count:,} lines", "MB", ran.megabytes)
-        yield row(f"Its right links, {count:,} lines", "%", 100 * sum(a == b for a, b in found) / count)
+        yield row(
+            f"Its right links, {count:,} lines", "%", 100 * sum(a == b for a, b in found) / count
+        )
 
 
 def mining(folder: Path, lines: int = 300, shared: int = 100) -> Iterator[Row]:

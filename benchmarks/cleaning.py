@@ -98,7 +98,10 @@ def kept_by_us(job: Labelled, encoder: Path | None = None) -> set[tuple[str, ...
 
 def crawled_text(folder: Path) -> Iterator[Row]:
     jobs = list(map(paracrawl, LEFT_OUT))
-    ours, theirs = shares(jobs, list(map(kept_by_us, jobs))), shares(jobs, opusfilter(jobs, folder)[1])
+    ours, theirs = (
+        shares(jobs, list(map(kept_by_us, jobs))),
+        shares(jobs, opusfilter(jobs, folder)[1]),
+    )
     yield row("ParaCrawl, good pairs kept", "%", ours[0], theirs[0])
     yield row("ParaCrawl, bad pairs dropped", "%", ours[1], theirs[1])
     every = slice(None, None, SIMILARITY_EVERY)

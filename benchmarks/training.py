@@ -4,7 +4,16 @@ import json
 from typing import Any
 
 from benchmarks import stock
-from benchmarks.common import TARGET_BLEU, Row, fresh_folder, lines_of, multi30k, row, stillhouse, timed
+from benchmarks.common import (
+    TARGET_BLEU,
+    Row,
+    fresh_folder,
+    lines_of,
+    multi30k,
+    row,
+    stillhouse,
+    timed,
+)
 from stillhouse.text import write_lines
 
 SHORT_RUN, SPEED_UPDATES = 2, 80

@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stillhouse.corpus.folder import langs_of, rows_of
-from stillhouse.corpus.funnel import read_counts
 from stillhouse.decode import segments, translator
 from stillhouse.decode.shards import decode_shard, merge_shards
 from stillhouse.decode.translator import Translator
@@ -119,7 +118,7 @@ def test_p35_cut_output_never_becomes_training_data(copying, corpus, folder):
     text, out = corpus("text", ["en"], [["red sun"], ["old dog"]]), folder("merged")
     merge_shards(out, text, decode_in_shards(copying, text, folder, 3))
     assert list(rows_of(out)) == [["old dog", "old dog"]]
-    assert read_counts(out)[0]["unfinished translation"] == 1
+    assert toy.counts(out)[0]["unfinished translation"] == 1
 
 
 def test_p35_long_lines_are_split_and_rejoined(models, copying, monkeypatch):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from stillhouse import text
 from stillhouse.corpus.catalogues import read_catalogues
 from stillhouse.corpus.folder import rows_of
-from stillhouse.corpus.read import read_aligned, read_table
+from stillhouse.corpus.read import read_source
 from stillhouse.errors import UserError
 from stillhouse.workflow.store import Store
 
@@ -27,9 +27,9 @@ def read(tmp_path):
         for file, content in zip(files, contents, strict=True):
             file.write_bytes(content.encode() if isinstance(content, str) else content)
         if len(files) == 1:
-            read_table(tmp_path, files[0], ["en", "de"], ["de", "en"])
+            read_source(tmp_path, files, [None], ["de", "en"], ["en", "de"])
         else:
-            read_aligned(tmp_path, files, ["de", "en"])
+            read_source(tmp_path, files, [None] * 2, ["de", "en"])
         return list(rows_of(tmp_path))
 
     return run
@@ -43,7 +43,9 @@ def test_p10_unequal_sides_name_both_files_and_leave_nothing(tmp_path):
     files = [toy.write(tmp_path / "a.de", range(100)), toy.write(tmp_path / "a.en", range(99))]
     entry = tmp_path / "store/entry"
     with pytest.raises(UserError, match=r"a\.de has 100, .*a\.en has 99"):
-        Store(tmp_path).make(entry, lambda out, _: read_aligned(out, files, ["de", "en"]))
+        Store(tmp_path).make(
+            entry, lambda out, _: read_source(out, files, [None] * 2, ["de", "en"])
+        )
     assert not entry.exists()
 
 
@@ -62,6 +64,9 @@ def test_p12_byte_order_mark_is_not_text(read):
         "Yes\tJa\r\nNo\tNein\r\n",
         "Yes\tJa\nNo\tNein",
         "en\tde\nYes\tJa\n\nNo\tNein\n\n",
+        "de\ten\nJa\tYes\nNein\tNo\n",
+        "id\tGerman\tEnglish\n1\tJa\tYes\n2\tNein\tNo\n",
+        "Yes\tJa\r\nNo\tNein\r\n".encode("utf-16"),
         "Source\tTarget\nYes\tJa\t\nNo\tNein\t\n",
         *(pack.compress(b"Yes\tJa\nNo\tNein\n") for pack in (gzip, bz2, lzma)),
     ],
@@ -73,11 +78,10 @@ def test_tables_as_people_save_them(read, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a\tb\nc\n", "line 2: 1 tab-separated columns"),
-        ("a\tb\tc\n", "line 1: 3 tab-separated columns"),
-        ("de\ten\nJa\tYes\n", "its columns are"),
+        ("a\tb\nc\n", "line 2: 1 columns"),
+        ("a\tb\tc\n", "line 1: 3 columns"),
+        ("fr\ten\nOui\tYes\n", "its columns are fr, en"),
         ("a\tb\ncafé\tx\n".encode("latin-1"), "line 2: not UTF-8"),
-        ("a\tb\n".encode("utf-16"), "line 1: not UTF-8"),
         ("a\tb\n".encode("utf-16-le"), "looks like UTF-16"),
         ("a\tb\rc\td\re\tf\r", "end in CR alone"),
         ("", "is empty"),

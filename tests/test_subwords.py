@@ -12,7 +12,6 @@ from fairseq.data import Dictionary
 from fairseq.data.indexed_dataset import MMapIndexedDataset
 
 from stillhouse.corpus.folder import write_corpus
-from stillhouse.corpus.funnel import read_counts
 from stillhouse.hardware import Compute
 from stillhouse.subwords.binarise import binarise
 from stillhouse.subwords.learn import learn_subwords
@@ -73,7 +72,7 @@ def test_p9_fairseq_reads_n_pairs_for_n(learnt, vocabulary, corpus, folder):
     rows = [["red dog", "🦉"], ["a\rb\u2028c", ""], ["dog " * 300, "x"], ["sun", "old water"]]
     out = folder("out")
     binarise(out, corpus("text", ["de", "en"], rows), learnt, Compute())
-    assert read_counts(out) == {0: {"kept": 3, "too many pieces": 1}}
+    assert toy.counts(out) == {0: {"kept": 3, "too many pieces": 1}}
     del rows[2]
     for lang, lines in zip(["de", "en"], zip(*rows, strict=True), strict=True):
         stored = MMapIndexedDataset(str(out / lang))

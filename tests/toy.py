@@ -12,6 +12,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from stillhouse.config.load import parse_experiment
+from stillhouse.corpus.funnel import read_outcomes
 from stillhouse.hardware import Compute
 from stillhouse.workflow.graph import Graph
 from stillhouse.workflow.job import job_for, run_job
@@ -124,6 +125,14 @@ def stillhouse(*arguments, cwd=None, stdin="", env=None):
         encoding="utf-8",
         check=False,
     )
+
+
+def counts(folder):
+    """What a step kept and dropped, for each corpus that it read."""
+    found = {}
+    for corpus, reason, lines, _ in read_outcomes(folder):
+        found.setdefault(corpus, {})[reason] = lines
+    return found
 
 
 def only(folder, pattern):

@@ -16,7 +16,7 @@ from stillhouse.hardware import Compute
 from stillhouse.text import normalise
 
 NEIGHBOURS = 4
-LEAST_MARGIN, LEAST_COSINE = 1.15, 0.6
+LEAST_MARGIN, LEAST_COSINE = 1.3, 0.6
 SEARCHED_WHOLE = 50_000  # vectors; more go into an inverted index
 
 

@@ -20,6 +20,7 @@ Check = Literal[
     "swapped sides",
     "wrong language",
     "unlikely pair",
+    "dissimilar",
 ]
 
 
@@ -63,6 +64,8 @@ class Rules(Settings):
     """Drop a pair that is likelier than this to be misaligned or in a wrong language."""
     similarity: bool = False
     """Add the sentence encoder's judgement to that estimate. It is slow without a GPU."""
+    min_similarity: Share = 0.4
+    """With `similarity`: the least cosine, whatever the estimate."""
     skip: list[Check] = []
     """Checks to leave out, such as `[markup, different numbers]`."""
     shards: Annotated[int, Field(ge=1, le=10_000)] = 1

@@ -57,14 +57,18 @@ class Cleaner:
         """Why each row of a block is dropped, or None."""
         reasons, chances = self.screen(rows)
         left = [number for number, reason in enumerate(reasons) if not reason]
-        if left and len(self.langs) == 2 and "unlikely pair" not in self.rules.skip:
-            pairs, model = [rows[number] for number in left], noise.weights()
+        if not left or len(self.langs) == 1:
+            return reasons
+        pairs, skip, model = [rows[number] for number in left], self.rules.skip, noise.weights()
+        cosines = self._encoder.cosines(*zip(*pairs, strict=True)) if self._encoder else None
+        if "unlikely pair" not in skip:
             odds = noise.evidence(features(pairs, chances), model)
-            if self._encoder:
-                cosines = self._encoder.cosines(*zip(*pairs, strict=True))
-                odds = noise.with_similarity(odds, cosines, model)
+            odds = odds if cosines is None else noise.with_similarity(odds, cosines, model)
             for number in compress(left, noise.noise(odds, model) > self.rules.max_noise):
                 reasons[number] = "unlikely pair"
+        if cosines is not None and "dissimilar" not in skip:
+            for number in compress(left, cosines < self.rules.min_similarity):
+                reasons[number] = "dissimilar"
         return reasons
 
     def screen(self, rows: Sequence[Row]) -> tuple[list[Check | None], list[Chances]]:

@@ -15,7 +15,8 @@ from stillhouse.paths import RESOURCES
 
 WEIGHTS_FILE = RESOURCES / "noise.json"
 _DOUBT = 5  # pairs; a smaller block says little about how noisy its corpus is
-_CLEAN_SHARE, _CRAWLED_SHARE = 0.02, 0.15
+_CLEAN_SHARE, _CRAWLED_SHARE = 0.08, 0.13  # free translations alone can look like the first
+_TRUST = 3  # log odds in favour of a pair in a clean block
 
 
 @cache
@@ -40,6 +41,6 @@ def noise(odds: Table, model: dict[str, Any]) -> Table:
     """
     against, share = np.exp(-odds.clip(-30, 30)), _CRAWLED_SHARE
     for _ in range(20):
-        expected = (share / (share + against * (1 - share))).sum()
-        share = min(max(expected / (len(odds) + _DOUBT), _CLEAN_SHARE), _CRAWLED_SHARE)
-    return np.asarray(1 / (1 + against * model["caution"] * _CRAWLED_SHARE / share))
+        share = (share / (share + against * (1 - share))).sum() / (len(odds) + _DOUBT)
+    trust = np.interp(share, [_CLEAN_SHARE, _CRAWLED_SHARE], [_TRUST, 0])
+    return np.asarray(1 / (1 + against * model["caution"] * np.exp(trust)))

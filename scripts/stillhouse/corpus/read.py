@@ -99,7 +99,8 @@ class Reader:
         lang = file.lang or language_of(file.name, self._columns)
         if file.format or lang or len(self._columns) == 1:
             return file._replace(format=file.format or "txt", lang=lang)
-        table = any("\t" in line for line in islice(file.lines(), 3))
+        start = list(islice(file.lines(), 3))
+        table = not start or any("\t" in line for line in start)
         return file._replace(format="tsv" if table else "txt")
 
     def _grouped(self, files: list[File]) -> Iterator[Sequence[File]]:

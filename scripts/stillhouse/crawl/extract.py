@@ -82,7 +82,7 @@ def _hash(*texts: str) -> int:
 
 def _page(saved: Saved, langs: list[str], model: LanguageId | None) -> Page | str:
     """The page, or the reason to drop it."""
-    _, text = html_to_unicode(saved.content_type, saved.body, auto_detect_fun=_undeclared)
+    _, text = html_to_unicode(saved.content_type, saved.body)
     if text.count("<") > MAX_TAGS:
         return "page too large"
     try:
@@ -105,11 +105,6 @@ def _page(saved: Saved, langs: list[str], model: LanguageId | None) -> Page | st
     own = {"", *close_languages(lang)}
     foreign = [number for number, label in enumerate(labels) if label not in own]
     return Page(saved.url, lang, marked.site, alternates, paragraphs, foreign)
-
-
-def _undeclared(body: bytes) -> str:
-    """What browsers assume of a page that names no encoding."""
-    return "utf-8" if body.decode(errors="ignore").encode() == body else "cp1252"
 
 
 def _language(paragraphs: list[str], labels: list[str], claims: list[tuple[str, float]]) -> str:

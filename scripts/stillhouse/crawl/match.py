@@ -1,6 +1,6 @@
 """Which pages translate each other: by `hreflang`, by URL, and failing those by content."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from stillhouse.languages import base_language, closest
 _OPENING_CHARACTERS = 2000
 _EMBEDDED_PARAGRAPHS, _EMBEDDED_CHARACTERS = 3, 200
 _SPELLING_WIDTH = 2048
+_QUIET = 5  # pages that share only a few letters are not alike
 _LEAST = {False: (0.3, 1.55), True: (0.6, 1.1)}  # cosine and margin, without and with an encoder
 _FEW_SITES = 10  # are searched together, as one site can have a domain for each language
 
@@ -73,9 +74,9 @@ def _by_hreflang(first: Side, second: Side, langs: Sequence[str]) -> Iterator[Ma
     forward = claims(first, second, langs[1])
     backward = {(one, other) for other, one in claims(second, first, langs[0])}
     yield from sorted(forward & backward)
-    either = sorted(forward | backward)
-    claimed = np.bincount([number for match in either for number in match], minlength=1)
-    yield from (match for match in either if claimed[list(match)].max() == 1)
+    for claimed, side in ((forward, 1), (backward, 0)):
+        claimants = Counter(match[side] for match in claimed)
+        yield from sorted(match for match in claimed if claimants[match[side]] == 1)
 
 
 def _by_url(first: Side, second: Side, langs: Sequence[str]) -> Iterator[Match]:
@@ -110,7 +111,7 @@ def _by_content(first: Side, second: Side, encoder: Encoder | None) -> Iterator[
 
 def _vectors(sides: list[list[list[str]]], encoder: Encoder | None) -> list[Vectors]:
     texts = [[" ".join(opening) for opening in side] for side in sides]
-    vectors = list(map(unit, spelling_vectors(texts, _SPELLING_WIDTH)))
+    vectors = [unit(side, _QUIET) for side in spelling_vectors(texts, _SPELLING_WIDTH)]
     if not encoder:
         return vectors
     for which, side in enumerate(sides):

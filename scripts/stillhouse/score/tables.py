@@ -52,13 +52,17 @@ def write_counts(
     found = [
         (row["languages"], row["corpora"][corpus], row["step"], reason, count, samples)
         for folder, row in zip(steps, rows, strict=True)
-        for corpus, reason, count, samples in read_outcomes(folder)
+        for corpus, reason, count, samples in sorted(read_outcomes(folder))
     ]
     table = pd.DataFrame(found, columns=[*keys, "lines", "samples"])
     table = table.groupby(keys, sort=False, as_index=False).sum()  # over the shards
     for number in range(SAMPLES):
         table[f"sample_{number + 1}"] = [_as_text("".join(s[number:][:1])) for s in table.samples]
-    table = table.drop(columns="samples").sort_values(keys[:2], kind="stable")
+    table["order"] = table.groupby(keys[:3], sort=False).ngroup()
+    table = table.sort_values(
+        [*keys[:2], "order", "lines", "outcome"], ascending=[True] * 3 + [False, True]
+    )
+    table = table.drop(columns=["samples", "order"])
     with atomic(out[0]) as tsv:
         table.to_csv(tsv, sep="\t", index=False)
 

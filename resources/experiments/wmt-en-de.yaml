@@ -1,0 +1,44 @@
+# WMT-scale English to German, for a GPU cluster. docs/cluster.md estimates what it takes.
+# Only its dry run is tested. Each corpus has terms of its own; most are for research.
+name: wmt-en-de
+pairs: [en-de]
+
+corpora:
+  europarl: {mtdata: Statmt-europarl-10}
+  commentary: {mtdata: Statmt-news_commentary-16}
+  rapid: {mtdata: Tilde-rapid-2019}
+  commoncrawl: {mtdata: Statmt-commoncrawl_wmt13-1, clean: {shards: 4}}
+  paracrawl: {opus: ParaCrawl/v5, clean: {shards: 40}}
+  news: {mtdata: Statmt-news_crawl-2021, monolingual: true, clean: {shards: 40}}
+valid: {sacrebleu: wmt19}
+tests:
+  wmt20: {sacrebleu: wmt20}
+  wmt22: {sacrebleu: wmt22}
+
+subwords: {size: 32000, sample: 10000000}
+hardware: {devices: 4, threads: 4}
+
+systems:
+  baseline:
+    model: base
+    data: &real [europarl, commentary, rapid, commoncrawl, paracrawl]
+  teacher:
+    model: big
+    data:
+      - europarl
+      - commentary
+      - rapid
+      - commoncrawl
+      - paracrawl
+      - {backtranslate: news, with: baseline, lines: 40000000, shards: 40}
+    hardware: {nodes: 2}
+  student:
+    model: large-student
+    data:
+      - {distill: *real, with: teacher, shards: 100}
+      - {distill: news, with: teacher, lines: 40000000, shards: 100}
+    export: int8
+  tiny:
+    model: large-student
+    data: *real
+    export: int8
