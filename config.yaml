@@ -4,8 +4,11 @@ name: demo # results go to results/demo/
 pairs: [en-de] # or en-fr, de-en, en-ja, ...; list several to build them all
 
 corpora:
-  # Your own text can be line-aligned files, TSV or a pinned URL, plain or compressed:
-  #   mine: {path: "data/train.{lang}.gz"}
+  # Your own text can be files, a pinned URL, a named corpus or a web site; see docs/data.md.
+  #   own: {path: "data/train.{lang}.gz"}
+  #   memory: {path: data/manuals.tmx}
+  #   europarl: {opus: Europarl/v8}
+  #   site: {crawl: [https://example.org]}
   #   table: {path: data/pairs.tsv, langs: [en, de]}
   #   news: {url: "https://example.org/news.{lang}.gz", sha256: {en: ..., de: ...}, monolingual: true}
   software:

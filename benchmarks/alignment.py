@@ -18,7 +18,8 @@ from sentence_transformers import SentenceTransformer
 model, started = SentenceTransformer({DEFAULT_ENCODER!r}, device="cpu"), time.process_time()
 for name in sys.argv[1:]:
     lines = [line.strip() for line in open(name)]
-    model.encode([" ".join(lines[n : n + k]) for k in range(1, 5) for n in range(len(lines) - k + 1)])
+    runs = [lines[n : n + k] for k in range(1, 5) for n in range(len(lines) - k + 1)]
+    model.encode(list(map(" ".join, runs)))
 print(time.process_time() - started)
 """
 

@@ -87,7 +87,9 @@ def shares(jobs: Sequence[Labelled], kept: Sequence[set[tuple[str, ...]]]) -> tu
         for pair, label in zip(job.pairs, job.labels, strict=True)
         if label in GOOD + BAD
     )
-    right = [counts[good, good] / (counts[good, True] + counts[good, False]) for good in (1, 0)]
+    right = [
+        counts[good, good] / (counts[good, True] + counts[good, False]) for good in (True, False)
+    ]
     return 100 * right[0], 100 * right[1]
 
 

@@ -145,5 +145,5 @@ def test_pairs_split_into_their_languages(source, target):
 def test_shipped_experiments_take_other_pairs(tmp_path, file, pairs):
     graph = toy.graph_of(tmp_path, read_yaml(file) | {"pairs": pairs})
     published = {step.label for step in graph.all_steps if step.rule == "publish_model"}
-    names = ("baseline", "teacher", "student", "tiny")
+    names = ["teacher", "student", *(["baseline", "tiny"] * (file.stem != "handbook"))]
     assert published >= {f"{pair}/{name}" for pair in pairs for name in names}

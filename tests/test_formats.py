@@ -175,6 +175,21 @@ def test_bad_files_name_the_cause(read, name, content, message):
         read(name, content)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.srt.gz", b"1\n00:01 --> 00:02\n" + b"word\n" * 9000, "a cue is over"),
+        ("a.sgm.gz", (b"word " * 1000 + b"\n") * 5000, "too large for SGM"),
+        ("a.sgm.gz", b"<seg>never closed\n" * 50_000, "is empty, or holds no known format"),
+        ("a.tmx.gz", b"<tmx>" + b"<a>word</a>" * 2_000_000, "has no translation in"),
+    ],
+    ids=["cue", "size", "unclosed", "unit"],
+)
+def test_swollen_files_are_refused(read, name, content, message):
+    with pytest.raises(UserError, match=message):
+        read(name, gzip.compress(content, 1), ["en"])
+
+
 def test_xml_entities_read_no_file_fetch_nothing_and_cannot_swell(read, tmp_path, site):
     secret = toy.write(tmp_path / "secret", ["hidden"])
     for place in (secret.as_uri(), site.url):

@@ -71,11 +71,18 @@ def test_p8_page_in_its_own_encoding(extracted, head, encoding):
     assert next(read_pages(out / PAGES_FILE)).paragraphs == [text]
 
 
+@pytest.mark.parametrize("page", ["<ul><li>x" * 2000, "<b>x</b>" * 60_000], ids=["deep", "long"])
+def test_page_past_the_limits_is_dropped(extracted, page):
+    with pytest.raises(UserError, match="1 page too large"):
+        extracted({"a.html": page})
+
+
 def test_only_prose_is_taken(extracted):
     def page(name):
         text = web.paragraphs(name, "en")[0].replace(" ", "\n  <b></b>", 2)
-        return f"""<nav>Home and away</nav><script>var a;</script><div class=cookie-bar>We use cookies.</div>
-            <ul><li><a href=x>The next chapter</a></ul><div class=sidebar><p>{text}</div><pre>ls -l</pre>
+        return f"""<nav>Home and away</nav><script>var a;</script>
+            <div class=cookie-bar>We use cookies.</div><ul><li><a href=x>The next chapter</a></ul>
+            <div class=sidebar><p>{text}</div><pre>ls -l</pre>
             <p>All rights are reserved by the authors.<footer>Written for {name}</footer>"""
 
     out = extracted({f"{name}.html": page(name) for name in web.ARTICLES})
@@ -127,8 +134,7 @@ def test_untranslated_and_added_paragraphs_make_no_pairs(aligned, mode):
     german[1] = english[1].replace("sea.", "sea (Abschnitt 2).")
     german.insert(
         5,
-        added
-        := "Wer Fragen hat, schreibt uns bitte einen Brief oder ruft uns an, am besten gleich morgen früh.",
+        added := "Wer Fragen hat, schreibt uns bitte einen Brief oder ruft uns morgen früh an.",
     )
     out = aligned({"en/a.html": web.page(english), "de/a.html": web.page(german)}, mode)
     assert pairs_in(out) == [pair for pair in web.PAIRS if pair[0] != english[1]]

@@ -9,24 +9,58 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 ARTICLES = {
     "river": [
         [
-            ("The Elbe flows through Dresden and Hamburg.", "Die Elbe fließt durch Dresden und Hamburg."),
-            ("In 2002 it flooded many towns along its banks.", "Im Jahr 2002 überschwemmte sie viele Städte an ihren Ufern."),
+            (
+                "The Elbe flows through Dresden and Hamburg.",
+                "Die Elbe fließt durch Dresden und Hamburg.",
+            ),
+            (
+                "In 2002 it flooded many towns along its banks.",
+                "Im Jahr 2002 überschwemmte sie viele Städte an ihren Ufern.",
+            ),
         ],
-        [("Ships carry grain and timber down to the sea.", "Schiffe bringen Getreide und Holz hinunter zum Meer.")],
-        [("In winter the river sometimes freezes, and then nothing moves for weeks.", "Im Winter friert der Fluss manchmal zu, und dann bewegt sich wochenlang nichts.")],
+        [
+            (
+                "Ships carry grain and timber down to the sea.",
+                "Schiffe bringen Getreide und Holz hinunter zum Meer.",
+            )
+        ],
+        [
+            (
+                "In winter the river sometimes freezes, and then nothing moves for weeks.",
+                "Im Winter friert der Fluss manchmal zu, und dann bewegt sich wochenlang nichts.",
+            )
+        ],
     ],
     "bread": [
-        [("Mix 500 grams of flour with yeast and warm water.", "Mischen Sie 500 Gramm Mehl mit Hefe und warmem Wasser.")],
+        [
+            (
+                "Mix 500 grams of flour with yeast and warm water.",
+                "Mischen Sie 500 Gramm Mehl mit Hefe und warmem Wasser.",
+            )
+        ],
         [
             ("Let the dough rest for 45 minutes.", "Lassen Sie den Teig 45 Minuten ruhen."),
-            ("Then bake it at 220 degrees until the crust is brown.", "Backen Sie ihn dann bei 220 Grad, bis die Kruste braun ist."),
+            (
+                "Then bake it at 220 degrees until the crust is brown.",
+                "Backen Sie ihn dann bei 220 Grad, bis die Kruste braun ist.",
+            ),
         ],
     ],
     "library": [
-        [("The Goethe library opens on Monday at 9:30.", "Die Goethe-Bibliothek öffnet am Montag um 9:30 Uhr.")],
-        [("Students of the Humboldt university may borrow 12 books at a time.", "Studenten der Humboldt-Universität dürfen 12 Bücher auf einmal ausleihen.")],
+        [
+            (
+                "The Goethe library opens on Monday at 9:30.",
+                "Die Goethe-Bibliothek öffnet am Montag um 9:30 Uhr.",
+            )
+        ],
+        [
+            (
+                "Students of the Humboldt university may borrow 12 books at a time.",
+                "Studenten der Humboldt-Universität dürfen 12 Bücher auf einmal ausleihen.",
+            )
+        ],
     ],
-}  # fmt: skip
+}
 PAIRS = sorted(pair for article in ARTICLES.values() for block in article for pair in block)
 
 

@@ -17,7 +17,7 @@ from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.read import Reader, write_files
 from stillhouse.errors import UserError
 from stillhouse.hardware import Compute, usable_cores
-from stillhouse.progress import log
+from stillhouse.progress import labelled, log
 from stillhouse.text import Row, atomic, batched, normalise, read_lines, write_lines
 
 
@@ -87,18 +87,16 @@ def clean(
     rules = Rules.model_validate({"similarity": similarity, "skip": skip})
     model = shared_models.language_id(language_id)
     encoder = shared_models.encoder() if similarity and len(langs) == 2 else None
-    with _scratch("piped", "raw", "model", "clean", "distinct") as (
-        piped,
-        raw,
-        own,
-        good,
-        distinct,
-    ):
-        write_files(raw, [_file(name, None, piped) for name in files], langs, langs)
+    with _scratch("piped", "raw", "model", "clean", "distinct") as folders:
+        piped, raw, own, good, distinct = folders
+        with labelled("reading"):
+            write_files(raw, [_file(name, None, piped) for name in files], langs, langs)
         if language_id == "train":
             train_language_id(model := own, [raw], langs)
-        clean_corpus(good, raw, rules, model, encoder, compute=Compute(usable_cores(), gpu))
-        gather(distinct, [good], [], langs)
+        with labelled("checks"):
+            clean_corpus(good, raw, rules, model, encoder, compute=Compute(usable_cores(), gpu))
+        with labelled("duplicates"):
+            gather(distinct, [good], [], langs)
         _print(read_lines(distinct / TEXT_FILE))
 
 
@@ -155,11 +153,13 @@ def crawl(
     if urls:
         from stillhouse.crawl.spider import fetch_sites
 
-        log.info(f"pages: {fetch_sites(out / WARC_FILE, urls, langs, bounds).summary()}")
+        log.info(f"fetching: {fetch_sites(out / WARC_FILE, urls, langs, bounds).summary()}")
         saved.append(out / WARC_FILE)
     with _scratch("pages", "pairs", inside=out) as (pages, pairs):
-        extract_pages(pages, saved, langs, model)
-        align_pages(pairs, pages, langs, Compute(usable_cores(), gpu), encoder)
+        with labelled("extracting"):
+            extract_pages(pages, saved, langs, model)
+        with labelled("aligning"):
+            align_pages(pairs, pages, langs, Compute(usable_cores(), gpu), encoder)
         results = {"pairs.tsv": pairs / TEXT_FILE, "urls.tsv": pairs / URLS_FILE}
         results |= {f"mono.{lang}": unpaired_folder(pairs, lang) / TEXT_FILE for lang in langs}
         for name, packed in results.items():

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,6 +16,21 @@ def report_to_stderr(quiet: bool = False) -> None:
     """Show our own progress, and only the warnings of libraries."""
     logging.basicConfig(level=logging.WARNING, format="%(message)s", force=True)
     log.setLevel(logging.WARNING if quiet else logging.INFO)
+
+
+@contextmanager
+def labelled(label: str) -> Iterator[None]:
+    """Begin each progress line with the name of the stage."""
+
+    def prefix(record: logging.LogRecord) -> bool:
+        record.msg = f"{label}: {record.msg}"
+        return True
+
+    log.addFilter(prefix)
+    try:
+        yield
+    finally:
+        log.removeFilter(prefix)
 
 
 class Progress:

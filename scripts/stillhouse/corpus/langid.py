@@ -39,7 +39,7 @@ class Chances(NamedTuple):
     def foreign(self, lines: Sequence[str]) -> NDArray[np.bool_]:
         """Which lines are clearly in another language."""
         long = np.array([len(line.encode()) >= MIN_BYTES for line in lines], bool)
-        return long & (self.expected < _POSSIBLE) & (self.likeliest_other >= _CONFIDENT)
+        return np.asarray(long & (self.expected < _POSSIBLE) & (self.likeliest_other >= _CONFIDENT))
 
 
 class LanguageId:

@@ -113,7 +113,7 @@ CHECKS: dict[Check, Callable[[Row, Rules], bool]] = {
 }
 
 
-def fault(row: Row, rules: Rules) -> str | None:
+def fault(row: Row, rules: Rules) -> Check | None:
     """The first check that the row fails."""
     for reason, fails in CHECKS.items():
         if fails(row, rules) and reason not in rules.skip:

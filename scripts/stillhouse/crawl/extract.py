@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from resiliparse.parse.html import HTMLTree
 from w3lib.encoding import html_to_unicode
 from xxhash import xxh3_64_intdigest
 
@@ -21,7 +20,6 @@ from stillhouse.progress import track
 from stillhouse.text import normalise, read_lines, write_lines
 
 PAGES_FILE = "pages.jsonl.zst"
-MAX_TAGS = 100_000  # parsing deep nests takes time that grows with the square of their depth
 # How much of a page must be in the language that its URL or its markup declares.
 _BY_URL, _BY_MARKUP = 0.0, 0.15
 _REPEATED_PAGES, _REPEATED_SHARE = 3, 0.3  # from here on a paragraph is the site's furniture
@@ -83,15 +81,14 @@ def _hash(*texts: str) -> int:
 def _page(saved: Saved, langs: list[str], model: LanguageId | None) -> Page | str:
     """The page, or the reason to drop it."""
     _, text = html_to_unicode(saved.content_type, saved.body)
-    if text.count("<") > MAX_TAGS:
-        return "page too large"
     try:
         marked = split_marker(saved.url, langs)
     except ValueError:
         return "not an address"
     declared, alternates, blocks = "", {}, text.split("\n")
     if saved.is_html:
-        tree = HTMLTree.parse(text)
+        if (tree := html.parse(text)) is None:
+            return "page too large"
         declared, alternates = html.declared_language(tree), html.alternates_of(tree, saved.url)
         blocks = html.paragraphs_of(tree)
     if not (paragraphs := [block for block in map(normalise, blocks) if block]):

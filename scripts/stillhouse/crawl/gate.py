@@ -64,6 +64,8 @@ class Gate:
         return None
 
     def process_response(self, request: Request, response: Response) -> Response:
+        if response.status != 200:  # the spider counts pages, once they are unpacked
+            self._crawl.bytes += len(response.body)
         if host := self._end_turn(request):
             if response.status in _BUSY:
                 host.retry_at = time.monotonic() + _retry_seconds(response)

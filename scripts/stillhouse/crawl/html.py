@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urldefrag, urljoin
 
 from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
 
 Tree = Any
 # Navigation, page furniture and code.
@@ -24,7 +25,17 @@ _NOT_PROSE = [
     *("#footer", ".footer", "#nav", ".nav", ".navbar", "#menu", ".menu", ".breadcrumb", "rt", "rp"),
     *("div[id*=cookie i]", "div[class*=cookie i]"),
 ]
+_LISTS = ("ul", "ol", "dl", "table")
+MAX_TAGS, MAX_DEPTH = 100_000, 256
 _LINKS_ALONE = 0.9  # of a block's text
+
+
+def parse(text: str) -> Tree | None:
+    """None for a page past the limits, as the time for a deep nest grows with its square."""
+    if text.count("<") > MAX_TAGS:
+        return None
+    tree = HTMLTree.parse(text)
+    return None if tree.document.query_selector(" > ".join("*" * MAX_DEPTH)) else tree
 
 
 def declared_language(tree: Tree) -> str:
@@ -49,10 +60,22 @@ def paragraphs_of(tree: Tree) -> list[str]:
     if not tree.body:
         return []
     for block in list(tree.body.query_selector_all("li, dt, dd, td, p")):
-        linked = sum(len(link.text.strip()) for link in block.query_selector_all("a[href]"))
-        if linked > _LINKS_ALONE * len(block.text.strip()):
-            block.setattr("hidden", "")
+        inline = [child for child in block.child_nodes if child.tag not in _LISTS]
+        links = [link for child in inline for link in _links_in(child)]
+        if links and _size(links) > _LINKS_ALONE * _size(inline):
+            for link in links:
+                link.setattr("hidden", "")
     text = extract_plain_text(
         tree, list_bullets=False, alt_texts=False, skip_elements=_NOT_PROSE, comments=False
     )
     return re.split(r"\n|\t\t", text)
+
+
+def _links_in(node: Any) -> list[Any]:
+    if node.tag == "a":
+        return [node] * node.hasattr("href")
+    return [] if node.tag.startswith(("#", "!")) else list(node.query_selector_all("a[href]"))
+
+
+def _size(nodes: list[Any]) -> int:
+    return sum(len(node.text.strip()) for node in nodes)

@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import urldefrag
 
 import scrapy
-from resiliparse.parse.html import HTMLTree
 from scrapy.crawler import CrawlerProcess
 from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.linkextractors import LinkExtractor
@@ -20,7 +19,7 @@ from stillhouse.config.sources import Limits
 from stillhouse.corpus.funnel import KEPT, Funnel
 from stillhouse.crawl.archive import Archive
 from stillhouse.crawl.gate import AGENT, Gate, cause_of
-from stillhouse.crawl.html import alternates_of
+from stillhouse.crawl.html import alternates_of, parse
 from stillhouse.crawl.markers import split_marker
 from stillhouse.crawl.pages import MAX_PAGE_BYTES, WARC_FILE
 from stillhouse.crawl.scope import Scope
@@ -102,7 +101,9 @@ class _Spider(scrapy.Spider):
 
     def _next(self, page: HtmlResponse) -> Iterator[tuple[str, int]]:
         """New links, but for a page's translations into other languages than ours."""
-        alternates = alternates_of(HTMLTree.parse(page.text), page.url)
+        if (tree := parse(page.text)) is None:
+            return
+        alternates = alternates_of(tree, page.url)
         steps = {url: 0 for url, code in alternates.items() if base_language(code) in self._wanted}
         for link in self._links.extract_links(page):
             if link.url not in alternates:

@@ -17,7 +17,9 @@ _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _NATIVE_CODE = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}
 _LINE_BREAK = re.compile(r"<br\b|^\s*(\\n|\\line|\\tab)?\s*$", re.IGNORECASE)
 _UNFINISHED = {"new", "needs-translation", "needs-work", "rejected"}
-_SGM_TAG = re.compile(r"<doc\b([^>]*)>|<seg\b([^>]*)>(.*?)</seg>", re.IGNORECASE | re.DOTALL)
+_SGM_TAG = re.compile(
+    r"<doc\b([^<>]*)>|<seg\b([^<>]*)>((?:(?!</?seg\b).)*+)</seg>", re.IGNORECASE | re.DOTALL
+)
 _ATTRIBUTE = re.compile(r"""(\w+)=["']?([^"'\s]*)""")
 
 
@@ -125,8 +127,12 @@ _UNITS: dict[str, Callable[[Element], Iterator[Unit]]] = {
 def sgm_segments(file: File) -> dict[tuple[str, str], str]:
     """Each segment by its document and number. Of several references, the first stays."""
     segments: dict[tuple[str, str], str] = {}
-    document = ""
-    for tag in _SGM_TAG.finditer("\n".join(file.lines())):
+    document, lines, size = "", [], 0
+    for line in file.lines():
+        lines.append(line)
+        if (size := size + len(line) + 1) > MAX_UNIT_BYTES:
+            raise UserError(f"{file.name} is over {MAX_UNIT_BYTES:,} bytes, too large for SGM")
+    for tag in _SGM_TAG.finditer("\n".join(lines)):
         attributes = dict(_ATTRIBUTE.findall(tag[1] or tag[2] or ""))
         if tag[3] is None:
             document = attributes.get("docid", "")

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from stillhouse.corpus.formats.file import File, Unit
+from stillhouse.errors import UserError
 
+MAX_CUE_LENGTH = 10_000
 _TIMING = re.compile(r"\s*[\d:.,]+\s*-->\s*\d")
 _STYLING = re.compile(r"</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
 _BREAKS = re.compile(r"\\[Nh]")
@@ -38,3 +40,5 @@ def _cues(file: File) -> Iterator[str]:
             cue = [] if timing else None
         elif cue is not None:
             cue.append(line)
+            if sum(map(len, cue)) > MAX_CUE_LENGTH:
+                raise UserError(f"{file.name}: a cue is over {MAX_CUE_LENGTH:,} characters long")
