@@ -12,6 +12,7 @@ from benchmarks.common import (
     WORK,
     Row,
     fairseq,
+    fresh_folder,
     hypotheses,
     lines_of,
     row,
@@ -48,8 +49,7 @@ def measure() -> list[Row]:
     teacher, student = MODELS / "teacher", MODELS / "student"
     if not teacher.exists():
         raise SystemExit("run resources/experiments/multi30k.yaml first")
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir(parents=True)
+    fresh_folder(FOLDER.name)
     lines, references = (lines_of("valid", lang) + lines_of("test", lang) for lang in ("en", "de"))
     theirs, their_seconds, their_command = generate(teacher, lines)
     translator, started = Translator(teacher, BEAM), time.perf_counter()

@@ -16,5 +16,6 @@ def measure() -> list[Row]:
     return [
         row("Demo", "s", first.seconds),
         row("Demo, largest process", "MB", first.megabytes),
+        row("Demo, processor time", "s", first.processor_seconds),
         row("Demo, run again", "s", again.seconds),
     ]

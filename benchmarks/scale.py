@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.common import ONE_THREAD, WORK, Row, row, stillhouse, timed
+from benchmarks.common import ONE_THREAD, WORK, Row, fresh_folder, row, stillhouse, timed
 from stillhouse.text import write_lines
 
 FOLDER = WORK / "scale"
@@ -18,8 +18,7 @@ LANGUAGES = "bg cs da de el es et fi fr hu it lt lv nl pl pt ro sk sl sv".split(
 
 
 def fresh(config: dict[str, Any]) -> None:
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir(parents=True)
+    fresh_folder(FOLDER.name)
     common = {"name": "scale", "clean": {"language_id": "none"}, "hardware": {"threads": 1}}
     (FOLDER / "config.yaml").write_text(json.dumps(common | config))
 
@@ -47,7 +46,7 @@ def graph_seconds() -> float:
     for name in (*corpora, "valid", "test"):
         for lang in ("en", *LANGUAGES):
             write_lines(FOLDER / f"{name}.{lang}", [f"{name} {lang}"])
-    return timed(stillhouse("run", "--dry-run", "--quiet"), FOLDER).seconds
+    return timed(stillhouse("run", "--dry-run", "--quiet"), FOLDER).processor_seconds
 
 
 def generate(path: Path, pairs: int, seed: int) -> None:
@@ -77,22 +76,36 @@ def through_training(pairs: int) -> list[Row]:
     )
     for seed, (part, count) in enumerate({"a": pairs // 2, "b": pairs // 2, "valid": 20}.items()):
         generate(FOLDER / f"{part}.tsv", count, seed)
-    stages = {
-        "reading to subwords": timed(stillhouse("run", "--cores=1", "--until", "subwords"), FOLDER),
-        "binarising": timed(stillhouse("run", "--cores=1", "--until", "binarise"), FOLDER),
-    }
-    command, started = stillhouse("run", "--until", "train"), time.perf_counter()
+    cleaning, encoding = (
+        timed(stillhouse("run", "--cores=1", "--until", rule), FOLDER)
+        for rule in ("gather", "binarise")
+    )
+    stages = {"reading and cleaning": cleaning, "subwords and binarising": encoding}
+    command = stillhouse("run", "--until", "train")
     with subprocess.Popen(command, cwd=FOLDER, env=ONE_THREAD, stderr=subprocess.DEVNULL) as head:
         while head.poll() is None and not any(FOLDER.glob("results/.store/train/*/update*.pt")):
             time.sleep(0.02)
-        first_updates = time.perf_counter() - started
-        psutil.Process(head.pid).children(recursive=True)[-1].kill()
+        job = psutil.Process(head.pid).children(recursive=True)[-1]
+        first_updates, held = sum(job.cpu_times()[:2]), job.memory_info().rss / 2**20
+        job.kill()
     stages["resuming"] = timed(command, FOLDER)
     assert "resuming at update 10" in stages["resuming"].printed
     return [
-        *(row(f"{pairs:,} pairs, {stage}", "s", ran.seconds) for stage, ran in stages.items()),
+        *(
+            row(f"{pairs:,} pairs, {stage}", "s", ran.processor_seconds)
+            for stage, ran in stages.items()
+        ),
         row(f"{pairs:,} pairs, mixing and 10 updates", "s", first_updates),
-        row(f"{pairs:,} pairs, peak memory", "MB", max(ran.megabytes for ran in stages.values())),
+        row(
+            f"{pairs:,} pairs, cleaning's peak memory",
+            "MB",
+            cleaning.megabytes,
+        ),
+        row(
+            f"{pairs:,} pairs, peak memory",
+            "MB",
+            max(held, *(ran.megabytes for ran in stages.values())),
+        ),
     ]
 
 

@@ -1,7 +1,6 @@
 """The baseline: stock fairseq on Multi30k de-en, until greedy validation BLEU reaches 38."""
 
 import json
-import shutil
 import signal
 import subprocess
 import time
@@ -16,6 +15,7 @@ from benchmarks.common import (
     TARGET_BLEU,
     WORK,
     fairseq,
+    fresh_folder,
     hypotheses,
     lines_of,
     timed,
@@ -38,8 +38,7 @@ FIRST_SCORED_EPOCH = 7
 
 
 def prepare() -> None:
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir(parents=True)
+    fresh_folder(FOLDER.name)
     SentencePieceTrainer.train(
         sentence_iterator=iter(lines_of("train", "de") + lines_of("train", "en")),
         model_prefix=FOLDER / "spm",

@@ -17,10 +17,9 @@ from benchmarks.common import (
 from stillhouse.text import write_lines
 
 SHORT_RUN, SPEED_UPDATES = 2, 80
-QUICK = {
-    "model": {"preset": "small", "encoder_layers": 2, "decoder_layers": 1},
-    "training": {"epochs": 5, "dropout": 0.1, "average": 30, "validate_every": 10_000},
-}
+MODEL = {"preset": "small", "encoder_layers": 2, "decoder_layers": 1}
+TRAINING = {"dropout": 0.1, "average": 30, "validate_every": 10_000}
+BUDGETS = (5, 6.5, 8)  # epochs
 STOCK_SHAPE = {"encoder_layers": 4, "decoder_layers": 4, "width": 128, "feed_forward": 256}
 
 
@@ -61,12 +60,19 @@ def tokens_per_second(**training: int) -> float:
     return float((runs[1][0] - runs[0][0]) / (runs[1][1] - runs[0][1]))
 
 
+def shortest_run() -> tuple[float, float]:
+    """The seconds and BLEU of the smallest budget that is enough, as the rate cools to its end."""
+    for epochs in BUDGETS:
+        seconds, record = train({"model": MODEL, "training": {**TRAINING, "epochs": epochs}})
+        bleu = record["validation"][-1]["bleu"]
+        print("ours", {"epochs": epochs, "seconds": seconds, "bleu": bleu}, flush=True)
+        if bleu >= TARGET_BLEU:
+            return seconds, bleu
+    raise SystemExit(f"the tuned path did not reach {TARGET_BLEU} BLEU")
+
+
 def measure() -> list[Row]:
-    seconds, record = train(QUICK)
-    best = max(point["bleu"] for point in record["validation"])
-    print("ours", seconds, record["validation"], flush=True)
-    if best < TARGET_BLEU:
-        raise SystemExit(f"the tuned path reached {best} BLEU, not {TARGET_BLEU}")
+    seconds, best = shortest_run()
     stock.prepare()
     reached, speed = stock.learning_curve()[-1], stock.tokens_per_second(SPEED_UPDATES)
     return [

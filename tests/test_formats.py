@@ -92,6 +92,9 @@ FILES = {
         "utf-8-sig"
     ),
     "wide.csv": as_csv([["id", "en-US", "fr", "de_DE"], *([1, a, "x", b] for a, b in ROWS)]),
+    "titled.csv": as_csv([["sep=;"], ["Glossary, 2024"], [], ["en", "de"], *ROWS], delimiter=";"),
+    "joined.csv": "".join(as_csv([["en", "de"], row]) for row in ROWS),
+    "spaced.csv": 'en, de\n"Say ""yes"", please.", "Sag „ja“, bitte."\nA & B < C , Größe; Maß',
     "hub.jsonl": as_json({"id": 1, "translation": {"de": b, "en": a}} for a, b in ROWS),
     "nllb.jsonl": as_json({"eng_Latn": a, "deu_Latn": b} for a, b in ROWS),
     "roles.jsonl": as_json({"src": a, "tgt": b} for a, b in ROWS),
@@ -161,6 +164,7 @@ def test_any_text_survives_each_format(tmp_path_factory, rows):
         ("a.xml", "<html/>", "neither TMX, XLIFF nor WMT XML"),
         ("a.csv", 'a,b\n"open,c\nd,e\n', "a.csv, line 3: not valid CSV"),
         ("a.jsonl", '{"en": "a", "de": "b"}\n{"en"\n', "a.jsonl, line 2: not JSON Lines"),
+        ("a.csv", "Text,Text\nen,de\na,b\n", "line 2: a header; remove the rows above it"),
         ("a.jsonl", "[" * 100_000, "nested too deeply"),
         ("a.parquet", "text", "a.parquet: "),
         ("a.po", "<html>\n</html>", "not a valid catalogue"),

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, islice
@@ -12,6 +13,7 @@ from stillhouse.corpus.formats.file import File, Unit
 from stillhouse.errors import UserError
 from stillhouse.languages import base_language, closest, is_language, language_names
 
+_TITLE_ROWS = 5
 _ROLES = (
     {"source", "src", "source_text", "source text", "original", "text", "sentence"},
     {"target", "trg", "tgt", "target_text", "target text", "translation"},
@@ -35,13 +37,14 @@ def read_csv(file: File, langs: Sequence[str]) -> Iterator[Unit]:
     start = [f"{line}\n" for line in islice(file.lines(), 50)]
 
     def evenness(delimiter: str) -> int:
-        widths = [len(row) for row in csv.reader(start, delimiter=delimiter) if row]
-        return widths.count(widths[0]) if widths and widths[0] > 1 else 0
+        widths = Counter(len(row) for row in csv.reader(start, delimiter=delimiter) if row[1:])
+        return max(widths.values(), default=0)
 
     reader = csv.reader([])
     try:
         lines = (f"{line}\n" for line in file.lines())
-        reader = csv.reader(lines, delimiter=max(",;\t", key=evenness), strict=True)
+        delimiter = max(",;\t", key=evenness)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
         yield from _units(((reader.line_num, row) for row in reader), file, langs)
     except csv.Error as error:
         raise UserError(f"{file.name}, line {reader.line_num}: not valid CSV: {error}") from None
@@ -50,7 +53,10 @@ def read_csv(file: File, langs: Sequence[str]) -> Iterator[Unit]:
 def _units(
     rows: Iterable[tuple[int, list[str]]], file: File, langs: Sequence[str]
 ) -> Iterator[Unit]:
+    filled: Iterator[tuple[int, list[str]]]
     filled = (row for row in rows if any(row[1]) and not "".join(row[1]).isspace())
+    start = _from_header(list(islice(filled, _TITLE_ROWS + 1)), file, langs)
+    filled = chain(start, filled)
     if not (first := next(filled, None)):
         return
     header = _columns(tuple(first[1]), tuple(langs))
@@ -63,7 +69,21 @@ def _units(
         if len(cells) <= max(columns) or any(cells[width:]):
             expected = "its header has" if header else f"the languages ({', '.join(langs)}) need"
             raise UserError(f"{file.name}, line {number}: {len(cells)} columns; {expected} {width}")
-        yield {lang: cells[column] for column, lang in columns.items()}
+        if not (header and cells == first[1]):  # joined files repeat it
+            yield {lang: cells[column].strip() for column, lang in columns.items()}
+
+
+def _from_header(
+    start: list[tuple[int, list[str]]], file: File, langs: Sequence[str]
+) -> list[tuple[int, list[str]]]:
+    """The first rows, without a title that stands above the names of the columns."""
+    for at, (number, cells) in enumerate(start if len(langs) > 1 else []):
+        if named := _columns(tuple(cells), tuple(langs)):
+            if all(sum(map(bool, above)) == 1 for _, above in start[:at]):
+                return start[at:]
+            if all(is_language(cells[column].strip()) for column in named):
+                raise UserError(f"{file.name}, line {number}: a header; remove the rows above it")
+    return start
 
 
 @lru_cache(64)
