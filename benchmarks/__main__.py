@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.common import WORK
 from stillhouse.hardware import processor_name
 
-ALL = ["training", "decoding", "demo", "scale", "cleaning", "alignment", "crawling"]
+ALL = ["training", "decoding", "demo", "scale", "cleaning", "alignment", "crawling", "matching"]
 PUBLISHED = Path("results/published/benchmarks")
 
 for folder in (WORK, PUBLISHED):

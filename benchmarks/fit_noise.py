@@ -80,7 +80,6 @@ def fit(blocks: list[Block]) -> dict[str, Any]:
         "hidden_bias": np.hstack([network.intercepts_[0] for network in networks]) - mean @ hidden,
         "output": np.vstack([network.coefs_[1] for network in networks])[:, 0] / NETWORKS,
         "output_bias": np.mean([network.intercepts_[1] for network in networks]) - log_odds(bad),
-        "caution": 1.0,
     }
 
 
@@ -97,7 +96,7 @@ def cross_validated(tested: list[Block], others: list[Block], folds: int = 3) ->
 
 def caution(tested: list[Block], odds: list[Table]) -> float:
     """The odds against a pair at which `GOOD_KEPT` of the good ones stay."""
-    chances = np.concatenate([noise.noise(each, {"caution": 1.0}) for each in odds])
+    chances = np.concatenate([noise.noise(each, 1.0) for each in odds])
     chances = np.append(chances, [1.0 for block in tested for _ in block.dropped])
     labels = [
         *(label for b in tested for label in b.labels),
@@ -108,7 +107,7 @@ def caution(tested: list[Block], odds: list[Table]) -> float:
     return limit / (1 - limit)
 
 
-def fit_similarity(tested: list[Block], odds: list[Table]) -> Table:
+def fit_similarity(tested: list[Block], odds: list[Table]) -> dict[str, Any]:
     encoder, draw = Encoder(shared_models.encoder(), Compute()), np.random.default_rng(0)
     rows, bad = [], []
     for block, evidence in zip(tested, odds, strict=True):
@@ -116,8 +115,15 @@ def fit_similarity(tested: list[Block], odds: list[Table]) -> Table:
         cosines = encoder.cosines(*zip(*(block.pairs[n] for n in at), strict=True))
         rows.append(np.column_stack([evidence[at], cosines]))
         bad.append(np.isin(block.labels[at], BAD))
-    line = LogisticRegression(C=100).fit(np.vstack(rows), np.concatenate(bad))
-    return np.append(line.coef_[0], line.intercept_[0] - log_odds(np.concatenate(bad)))
+    table, wrong = np.vstack(rows), np.concatenate(bad)
+    line = LogisticRegression(C=100).fit(table, wrong)
+    passing = sum(np.isin(block.labels, GOOD).sum() for block in tested)
+    good = passing + sum(label in GOOD for block in tested for label in block.dropped)
+    limit = np.quantile(line.decision_function(table[~wrong]), GOOD_KEPT * good / passing)
+    return {
+        "similarity": np.append(line.coef_[0], line.intercept_[0] - log_odds(wrong)),
+        "similarity_caution": np.exp(limit - log_odds(wrong)),
+    }
 
 
 def main() -> None:
@@ -131,7 +137,7 @@ def main() -> None:
     others = list(map(block_of, [*later, *edited_text()]))
     odds = cross_validated(tested, others)
     model = fit(tested + others) | {"caution": caution(tested, odds)}
-    model["similarity"] = fit_similarity(tested, odds)
+    model |= fit_similarity(tested, odds)
     rounded = {name: np.round(np.float64(value), 4).tolist() for name, value in model.items()}
     noise.WEIGHTS_FILE.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
 

@@ -18,6 +18,7 @@ from stillhouse.corpus.overlap import match_key
 
 ROOT = Path(os.environ.get("STILLHOUSE_HANDBOOK", "/usr/share/doc/debian-handbook/html"))
 FOLDERS = {"en": "en-US", "de": "de-DE", "ja": "ja-JP"}
+NAMES = sorted(page.name for page in (ROOT / "en-US").glob("*.html"))
 
 
 class _Quiet(SimpleHTTPRequestHandler):

@@ -122,6 +122,12 @@ def test_hreflang_beats_urls_and_a_menu_that_leads_home_is_no_match(aligned):
     assert pairs_in(aligned(files)) == web.PAIRS
 
 
+def test_half_translated_page_that_names_no_language_is_the_translation(extracted):
+    texts = web.paragraphs("river", "en") + web.paragraphs("library", "de")
+    (page,) = read_pages(extracted({"a.html": web.page(texts)}) / PAGES_FILE)
+    assert (page.lang, page.foreign) == ("de", [0, 1, 2])
+
+
 def test_pages_are_matched_by_content(aligned, mode):
     texts = [web.paragraphs(name, lang) for lang in LANGS for name in web.ARTICLES]
     out = aligned({f"{n * 7 % 6}.html": web.page(text) for n, text in enumerate(texts[:-1])}, mode)
@@ -235,10 +241,7 @@ def test_bad_warc_names_the_cause(extracted, tmp_path, content, message):
 @pytest.mark.skipif(not handbook.ROOT.is_dir(), reason="debian-handbook is not installed")
 @pytest.mark.parametrize("lang", ["de", "ja"])
 def test_handbook(aligned, folder, lang):
-    names, site = (
-        sorted(page.name for page in (handbook.ROOT / "en-US").glob("*.html"))[::4],
-        folder("book"),
-    )
+    names, site = handbook.NAMES[::4], folder("book")
     for side in (handbook.FOLDERS["en"], handbook.FOLDERS[lang]):
         (site / side).mkdir()
         for name in names:

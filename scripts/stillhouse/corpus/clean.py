@@ -64,7 +64,8 @@ class Cleaner:
         if "unlikely pair" not in skip:
             odds = noise.evidence(features(pairs, chances), model)
             odds = odds if cosines is None else noise.with_similarity(odds, cosines, model)
-            for number in compress(left, noise.noise(odds, model) > self.rules.max_noise):
+            caution = model["caution" if cosines is None else "similarity_caution"]
+            for number in compress(left, noise.noise(odds, caution) > self.rules.max_noise):
                 reasons[number] = "unlikely pair"
         if cosines is not None and "dissimilar" not in skip:
             for number in compress(left, cosines < self.rules.min_similarity):

@@ -34,7 +34,7 @@ def with_similarity(odds: Table, cosines: ArrayLike, model: dict[str, Any]) -> T
     return np.asarray(np.column_stack([odds, cosines, np.ones(len(odds))]) @ model["similarity"])
 
 
-def noise(odds: Table, model: dict[str, Any]) -> Table:
+def noise(odds: Table, caution: float) -> Table:
     """Each pair's probability. An odd pair among clean ones gets the benefit of the doubt.
 
     The block's share of noise is estimated by expectation maximisation (Saerens et al. 2002).
@@ -43,4 +43,4 @@ def noise(odds: Table, model: dict[str, Any]) -> Table:
     for _ in range(20):
         share = (share / (share + against * (1 - share))).sum() / (len(odds) + _DOUBT)
     trust = np.interp(share, [_CLEAN_SHARE, _CRAWLED_SHARE], [_TRUST, 0])
-    return np.asarray(1 / (1 + against * model["caution"] * np.exp(trust)))
+    return np.asarray(1 / (1 + against * caution * np.exp(trust)))

@@ -94,7 +94,13 @@ def _page(saved: Saved, langs: list[str], model: LanguageId | None) -> Page | st
     if not (paragraphs := [block for block in map(normalise, blocks) if block]):
         return "page without text"
     labels = model.labels(paragraphs) if model else [""] * len(paragraphs)
-    code = _language(paragraphs, labels, [(marked.code, _BY_URL), (declared, _BY_MARKUP)])
+    # What a translator leaves undone is nearly always English.
+    unclaimed = [
+        (lang, _BY_MARKUP) for lang in langs if any(labels) and base_language(lang) != "en"
+    ]
+    code = _language(
+        paragraphs, labels, [(marked.code, _BY_URL), (declared, _BY_MARKUP), *unclaimed]
+    )
     near = (lang for lang in langs if code == base_language(code) in close_languages(lang))
     lang = next((lang for lang in langs if closest(lang, (code,))), None) or next(near, None)
     if not lang:
