@@ -34,7 +34,7 @@ def parse(text: str) -> Tree | None:
     """None for a page past the limits, as the time for a deep nest grows with its square."""
     if text.count("<") > MAX_TAGS:
         return None
-    tree = HTMLTree.parse(text)
+    tree: Tree = HTMLTree.parse(text)
     return None if tree.document.query_selector(" > ".join("*" * MAX_DEPTH)) else tree
 
 
