@@ -17,9 +17,9 @@ from benchmarks.common import (
 from stillhouse.text import write_lines
 
 SHORT_RUN, SPEED_UPDATES = 2, 80
-MODEL = {"preset": "small", "encoder_layers": 2, "decoder_layers": 1}
+MODEL = "small"
 TRAINING = {"dropout": 0.1, "average": 30, "validate_every": 10_000}
-BUDGETS = (5, 6.5, 8)  # epochs
+BUDGETS = (5.5, 7.5)  # epochs
 STOCK_SHAPE = {"encoder_layers": 4, "decoder_layers": 4, "width": 128, "feed_forward": 256}
 
 

@@ -84,13 +84,13 @@ def fetch_from_hub(out: Path, name: str, file: str | None) -> None:
     repository, _, revision = name.partition("@")
     try:
         if file:
-            cached = hub.hf_hubdownload(repository, file, revision=revision or None)
+            cached = hub.hf_hub_download(repository, file, revision=revision or None)
             shutil.copyfile(cached, out / DOWNLOAD_FILE)
             return
         # Repositories hold their weights in several formats; take one.
         for weights in ("model*.safetensors", "pytorch_model*.bin"):
             wanted = [weights, "*.json", "*.model", "*.spm", "*.txt"]
-            hub.snapshotdownload(
+            hub.snapshot_download(
                 repository,
                 revision=revision or None,
                 local_dir=out,
