@@ -186,7 +186,7 @@ def test_killed_crawl_resumes_without_fetching_a_page_twice(site, crawl, tmp_pat
     assert pairs_in(tmp_path / "out") == web.PAIRS
 
 
-@given(st.floats(0, 1), st.floats(0.3, 1))
+@given(st.integers(0, 1000), st.integers(300, 1000))
 def test_archive_cut_anywhere_keeps_its_whole_records(tmp_path_factory, in_warc, in_index):
     warc, urls = (
         tmp_path_factory.mktemp("cut") / "a.warc.gz",
@@ -196,7 +196,7 @@ def test_archive_cut_anywhere_keeps_its_whole_records(tmp_path_factory, in_warc,
     for url in urls:
         archive.add(url, reply)
     for file, share in ((warc, in_warc), (toy.only(warc.parent, ".*"), in_index)):
-        os.truncate(file, int(file.stat().st_size * share))
+        os.truncate(file, file.stat().st_size * share // 1000)
     archive = Archive(warc, [])
     for url in urls:
         archive.add(url, reply)
