@@ -9,12 +9,16 @@ rule all:
     """The models, their translations and the tables."""
     input:
         wiring.targets(),
+    message:
+        "The results are in place"
 
 
 rule downloads:
     """Only what needs the internet."""
     input:
         wiring.downloads(),
+    message:
+        "The downloads are in place"
 
 
 include: "rules/step.smk"

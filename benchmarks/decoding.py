@@ -30,19 +30,20 @@ BEAM = 4
 
 
 def generate(model: Path, lines: list[str]) -> tuple[list[str], float, float]:
-    """The translations, the seconds inside fairseq's generator, and those of the whole command."""
+    """The translations, and the processor seconds of fairseq's generator and of the command."""
     vocabulary, dictionary = Vocabulary(model / MODEL_FILE), model / DICTIONARY_FILE
     write_lines(FOLDER / "test.en", map(" ".join, vocabulary.encode(lines)))
     flags = "-s en -t de --only-source --testpref test --destdir bin --srcdict".split()
     timed(fairseq("preprocess", *flags, dictionary), FOLDER)
     shutil.copy(dictionary, FOLDER / "bin/dict.de.txt")
     flags = f"bin -s en -t de --beam {BEAM} --batch-size 64 --cpu --num-workers 0".split()
-    flags += ["--left-pad-source", "False", "--user-dir", str(PLUGINS)]
+    flags += ["--user-dir", str(PLUGINS)]
     ran = timed(
         fairseq("generate", *flags, "--path", model / "checkpoint.pt"), FOLDER, STOCK_SETTINGS
     )
     speed = float(re.findall(r"\(([\d.]+) sentences/s", ran.printed)[0])
-    return vocabulary.decode(hypotheses(ran.printed)), len(lines) / speed, ran.seconds
+    busy = ran.processor_seconds / ran.seconds  # fairseq's figure is by the clock
+    return vocabulary.decode(hypotheses(ran.printed)), len(lines) / speed * busy, ran.processor_seconds
 
 
 def measure() -> list[Row]:
@@ -52,24 +53,24 @@ def measure() -> list[Row]:
     fresh_folder(FOLDER.name)
     lines, references = (lines_of("valid", lang) + lines_of("test", lang) for lang in ("en", "de"))
     theirs, their_seconds, their_command = generate(teacher, lines)
-    translator, started = Translator(teacher, BEAM), time.perf_counter()
+    translator, started = Translator(teacher, BEAM), time.process_time()
     ours = translator.translate(lines)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     bleus = [sacrebleu.corpus_bleu(output, [references]).score for output in (ours, theirs)]
 
     def command(model: Path, text: list[str]) -> tuple[float, float]:
         write_lines(FOLDER / "input", text)
         ran = timed(stillhouse("translate", model), stdin=FOLDER / "input")
-        return ran.seconds, ran.megabytes
+        return ran.processor_seconds, ran.megabytes
 
-    usual, tenfold = command(student, lines * 5), command(student, lines * 50)
+    usual, tenfold = command(student, lines), command(student, lines * 10)
     return [
         row("Teacher, bulk decoding", "lines/s", len(lines) / seconds, len(lines) / their_seconds),
         row("Its quality", "BLEU", *bleus),
         row("Teacher, whole command", "s", command(teacher, lines)[0], their_command),
         row("Student, command, one line", "s", command(student, lines[:1])[0]),
-        row("Student, command, 10,070 lines", "s", usual[0]),
-        row("Student, command, 100,700 lines", "s", tenfold[0]),
-        row("Student, peak memory, 10,070 lines", "MB", usual[1]),
-        row("Student, peak memory, 100,700 lines", "MB", tenfold[1]),
+        row("Student, command, 2,014 lines", "s", usual[0]),
+        row("Student, command, 20,140 lines", "s", tenfold[0]),
+        row("Student, peak memory, 2,014 lines", "MB", usual[1]),
+        row("Student, peak memory, 20,140 lines", "MB", tenfold[1]),
     ]

@@ -2,7 +2,6 @@
 # of this file, so it cannot refer to them; tests/test_install.py keeps the two in step.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -210,3 +210,17 @@ assert not {{"torch", "fairseq"}} & set(sys.modules)"""
 def test_asking_for_an_absent_gpu_says_so(models):
     with pytest.raises(UserError, match="asked for a GPU and sees none"):
         Translator(models / "student", gpu=True)
+
+
+def test_checkpoint_reads_left_padded_sources_as_fairseq_generate_gives_them(models):
+    import torch
+
+    import stillhouse.plugins  # noqa: F401
+
+    # isort: split
+    from fairseq.checkpoint_utils import load_model_ensemble
+
+    folder = models / "teacher"
+    (model,), _ = load_model_ensemble([str(folder / "checkpoint.pt")], {"data": str(folder)})
+    left, right = (model.eval().encoder(torch.tensor([ids])) for ids in ([1, 300, 2], [300, 2, 1]))
+    assert torch.equal(left["states"], right["states"])

@@ -28,7 +28,7 @@ def installed(folder, *requirement):
 
 def test_conda_environment_has_the_same_pins():
     conda = read_yaml(ROOT / "envs/stillhouse.yaml")
-    assert conda["channels"] == ["conda-forge", "nodefaults"]
+    assert conda["channels"] == ["conda-forge"]
     expected = pins("translate.txt") + pins("workflow.txt") + pins("gpu.txt")
     assert conda["dependencies"][-1]["pip"] == expected
     assert pins("fairseq.txt")[0] in (ROOT / "envs/stillhouse.post-deploy.sh").read_text()

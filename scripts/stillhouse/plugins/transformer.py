@@ -12,6 +12,7 @@ from fairseq.models import (
     FairseqIncrementalDecoder,
     register_model,
 )
+from fairseq.utils import convert_padding_direction
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -96,6 +97,10 @@ class Encoder(FairseqEncoder):
         self.stack = stack
 
     def forward(self, src_tokens: Tensor, src_lengths: Tensor | None = None) -> Encoded:
+        if not self.training:  # fairseq-generate pads on the left, which would shift the positions
+            src_tokens = convert_padding_direction(
+                src_tokens, self.dictionary.pad(), left_to_right=True
+            )
         mask = src_tokens.ne(self.dictionary.pad())[:, None, None, :]
         return {"states": self.stack(src_tokens, mask), "mask": mask}
 
