@@ -43,7 +43,11 @@ def generate(model: Path, lines: list[str]) -> tuple[list[str], float, float]:
     )
     speed = float(re.findall(r"\(([\d.]+) sentences/s", ran.printed)[0])
     busy = ran.processor_seconds / ran.seconds  # fairseq's figure is by the clock
-    return vocabulary.decode(hypotheses(ran.printed)), len(lines) / speed * busy, ran.processor_seconds
+    return (
+        vocabulary.decode(hypotheses(ran.printed)),
+        len(lines) / speed * busy,
+        ran.processor_seconds,
+    )
 
 
 def measure() -> list[Row]:
