@@ -26,5 +26,5 @@ systems:
   student:
     model: tiny
     data: [book, {distill: [book, unpaired], with: teacher}]
-    training: {epochs: 3, batch_tokens: 1024}
+    training: {epochs: 9, batch_tokens: 1024}
     export: int8
