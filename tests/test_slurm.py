@@ -67,6 +67,14 @@ def test_requests_grow_with_the_input_and_with_each_retry(project, monkeypatch):
     assert all(request("gather")[name] > small[name] for name in ("mem_mb", "runtime"))
 
 
+def test_holdout_is_sized_by_its_corpus(project, monkeypatch):
+    monkeypatch.chdir(project)
+    steps = toy.graph_of(project, toy.config(valid={"holdout": "real"})).all_steps
+    step = next(step for step in steps if step.stage == "hold_out")
+    megabytes = sum(file.stat().st_size for file in project.glob("data/train.*")) / 1e6
+    assert Costs(500).text_read(step) == pytest.approx(megabytes)
+
+
 def test_p31_p46_gpus_are_counted_by_node():
     compute = Compute(1, True, nodes=2, processes=4)
     asked = resources_for(Cost(1, 1, 1), compute, 1, PARTITIONS)

@@ -12,11 +12,11 @@ from stillhouse.corpus.overlap import match_key
 from stillhouse.errors import UserError
 
 
-def hold_out(out: Path, shards: list[Path], size: int, min_words: int, test: str | None) -> None:
+def hold_out(out: Path, corpora: list[Path], size: int, min_words: int, test: str | None) -> None:
     """Write `size` distinct pairs, chosen by their hash. Validation and test sets never overlap."""
 
     def candidates() -> Iterator[tuple[int, list[str]]]:
-        for row in chain.from_iterable(map(rows_of, shards)):
+        for row in chain.from_iterable(map(rows_of, corpora)):
             key = match_key(row[0]).encode()
             for_tests = xxh3_64_intdigest(key) % 2 == 1
             long_enough = max(len(side.split()) for side in row) >= min_words
@@ -33,4 +33,4 @@ def hold_out(out: Path, shards: list[Path], size: int, min_words: int, test: str
             f"the corpus has only {len(chosen):,} distinct pairs of {min_words} words or more "
             f"to spare for this set; lower its `size` from {size:,}"
         )
-    write_corpus(out, langs_of(shards[0]), chosen.values())
+    write_corpus(out, langs_of(corpora[0]), chosen.values())

@@ -32,7 +32,7 @@ class TextSteps:
             raise UserError(f"config: {key} does not have both {' and '.join(self.langs)}")
         if not held.holdout:
             return self.sources.read(key, held, self.langs)
-        inputs = {"shards": self._cleaned(held.holdout, self.langs)}
+        inputs = {"corpora": self._cleaned(held.holdout, self.langs)}
         label = f"{test or 'valid'}.{self.name}"
         return self.steps.add(
             "hold_out", label, inputs, size=held.size, min_words=held.min_words, test=test
