@@ -7,6 +7,7 @@ from stillhouse.languages import UNSPACED, base_language
 
 # Thai and Lao end a sentence with a space alone, and put one around names and numbers too.
 _END_WITH_SPACE = {"th", "lo"}
+_JOINED_WITHOUT_SPACE = UNSPACED - _END_WITH_SPACE
 _SPACE_ENDED = re.compile(r"(?:.{40,}?[\u0e01-\u0eff](?= [\u0e01-\u0eff].{15})|.+)")
 
 
@@ -21,4 +22,4 @@ def sentences(line: str, lang: str) -> list[str]:
 
 
 def joined(parts: Sequence[str], lang: str) -> str:
-    return ("" if base_language(lang) in UNSPACED - _END_WITH_SPACE else " ").join(parts)
+    return ("" if base_language(lang) in _JOINED_WITHOUT_SPACE else " ").join(parts)

@@ -12,7 +12,9 @@ from stillhouse.align.vectors import Vectors
 Scores = NDArray[np.float32]
 
 LONGEST = 5  # sentences of one side in a link
-SHAPES = np.array([(a, b) for a in range(1, 6) for b in range(1, 6) if a + b <= 7] + [(1, 0)])
+_RUNS = range(1, LONGEST + 1)
+SHAPES = np.array([(a, b) for a in _RUNS for b in _RUNS if a + b <= 7] + [(1, 0)])
+_HERE, _THERE = SHAPES[:-1].T - 1  # for each shape with two sides, where its runs are in `_runs`
 _USUAL_TOKENS = 60  # of a link
 
 
@@ -38,34 +40,31 @@ WITHOUT_ENCODER = Weights(0.0, 1.0, 0.36, 0.35, 0.12, 0.006, -0.011, 26.5)
 
 def link_scores(source: Side, target: Side, rows: range, columns: range, w: Weights) -> Scores:
     """The score of a link of each shape that ends at each point."""
-    here, there = SHAPES[:-1].T - 1
-    own = _runs(_window(source.lengths, rows))[here, :, None]
-    other = _runs(_window(target.lengths, columns))[there, None, :]
+    own = _runs(_window(source.lengths, rows))[_HERE, :, None]
+    other = _runs(_window(target.lengths, columns))[_THERE, None, :]
     fit = w.spelling * _cosines(source.spelling, target.spelling, rows, columns, w.quiet) + w.bonus
     if w.meaning:
         fit += w.meaning * _cosines(source.meaning, target.meaning, rows, columns, 1e-6)
     size = own + other + 1
     scores = fit * (size / 200) ** w.growth - w.mismatch * np.log1p((own - other) ** 2 / (3 * size))
-    scores -= (w.merge * (here + there) + w.cross * np.minimum(here, there))[:, None, None]
+    scores -= (w.merge * (_HERE + _THERE) + w.cross * np.minimum(_HERE, _THERE))[:, None, None]
     if source.tokens:
         scores += w.cover * _covered(source.tokens, target.tokens, rows, columns, w.chance)
     return np.concatenate([scores, np.zeros_like(scores[:1])])
 
 
 def _cosines(source: Vectors, target: Vectors, rows: range, columns: range, quiet: float) -> Scores:
-    here, there = SHAPES[:-1].T - 1
     own, other = _window(source, rows), _window(target, columns)
     products = _runs(_runs(own @ other.T).transpose(2, 0, 1))  # by there, column, here, row
     norms = [np.sqrt(np.square(_runs(side)).sum(2) + quiet) for side in (own, other)]
-    scale = norms[0][here, :, None] * norms[1][there, None, :]
-    return np.asarray(products[there, :, here].transpose(0, 2, 1) / scale)
+    scale = norms[0][_HERE, :, None] * norms[1][_THERE, None, :]
+    return np.asarray(products[_THERE, :, _HERE].transpose(0, 2, 1) / scale)
 
 
 def _covered(
     source: Sequence[Tokens], target: Sequence[Tokens], rows: range, columns: range, chance: float
 ) -> Scores:
     """The sum, over a link's tokens, of how like each is to its best match across the link."""
-    here, there = SHAPES[:-1].T - 1
     (own, own_starts), (other, other_starts) = _joined(source, rows), _joined(target, columns)
     likeness = own @ other.T
 
@@ -74,8 +73,8 @@ def _covered(
         best = np.maximum(np.maximum.reduceat(likeness, others) - np.float32(chance), 0)
         return _runs(np.add.reduceat(_runs(best, np.maximum), starts, axis=2).transpose(2, 0, 1))
 
-    forward = matched(likeness.T, own_starts, other_starts)[here, :, there]
-    backward = matched(likeness, other_starts, own_starts)[there, :, here]
+    forward = matched(likeness.T, own_starts, other_starts)[_HERE, :, _THERE]
+    backward = matched(likeness, other_starts, own_starts)[_THERE, :, _HERE]
     return np.asarray((forward + backward.transpose(0, 2, 1)) / _USUAL_TOKENS)
 
 

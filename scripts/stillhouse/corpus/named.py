@@ -5,13 +5,13 @@ import json
 import logging
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import chdir
 from fnmatch import fnmatch
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from stillhouse.corpus.fetch import download
 from stillhouse.corpus.formats.archives import unpack
@@ -22,7 +22,6 @@ from stillhouse.languages import base_language, closest
 from stillhouse.locks import locked
 from stillhouse.paths import user_cache
 
-T = TypeVar("T")
 _ABOUT_FILE = "about.json"
 _MTDATA_FORMATS = {"tsv": "tsv", "tmx": "xml", "wmt21xml": "xml", "sgm": "sgm", "txt": "txt"}
 _MTDATA_FORMATS |= {"raw": "txt"}
@@ -77,7 +76,7 @@ def _members(archive: File, pattern: str, scratch: Path) -> list[File]:
 
 
 def _choose(
-    title: str, langs: list[str], offered: dict[tuple[str, ...], T]
+    title: str, langs: list[str], offered: Collection[tuple[str, ...]]
 ) -> tuple[tuple[str, ...], list[str]]:
     """The offered codes that stand for `langs`, and our spelling of each."""
     for order in permutations(langs):

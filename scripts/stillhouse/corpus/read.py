@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from stillhouse.corpus.fetch import file_of
 from stillhouse.corpus.folder import write_corpus
 from stillhouse.corpus.formats.archives import is_archive, unpack
-from stillhouse.corpus.formats.file import UNNAMED, File, Unit, format_of, language_of
+from stillhouse.corpus.formats.file import UNNAMED, File, format_of, language_of
 from stillhouse.corpus.formats.markup import OtherXml, sgm_segments
 from stillhouse.corpus.formats.readers import READERS
 from stillhouse.corpus.funnel import Funnel
@@ -72,7 +72,7 @@ class Reader:
                     sides.append(file)
                     continue
                 try:
-                    yield from self._picked(file, self._langs, self._columns)
+                    yield from self._whole(self._cells(file, self._langs, self._columns))
                 except OtherXml:
                     if file.path == given.path:
                         raise
@@ -130,11 +130,7 @@ class Reader:
             return file.lines()
         return (row[0] for row in self._cells(file, (str(file.lang),), [str(file.lang)]))
 
-    def _picked(self, file: File, langs: tuple[str, ...], columns: Sequence[str]) -> Iterator[Row]:
-        return self._whole(self._cells(file, langs, columns))
-
     def _cells(self, file: File, langs: tuple[str, ...], columns: Sequence[str]) -> Iterator[Row]:
-        unit: Unit
         for unit in READERS[str(file.format)](file, columns):
             if len(self._codes_met) < 100:
                 self._codes_met.update(unit)

@@ -56,10 +56,12 @@ def align_pages(
         def keep(aligned: Aligned) -> Iterator[Row]:
             if not aligned.dropped:
                 yield list(map(joined, aligned.sides, langs))
+                return
             for side, file in zip(aligned.sides, alone, strict=True):
-                for line in side if aligned.dropped else []:
-                    funnel.drop(str(aligned.dropped), [line])
-                    file.write(f"{line}\n" if aligned.dropped == NO_PARTNER else "")
+                for line in side:
+                    funnel.drop(aligned.dropped, [line])
+                    if aligned.dropped == NO_PARTNER:
+                        file.write(f"{line}\n")
 
         def pairs() -> Iterator[Row]:
             progress = Progress("pairs of pages")

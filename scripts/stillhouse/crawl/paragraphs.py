@@ -5,7 +5,9 @@ The encoder is slow, so it takes only the stretches that lengths and spelling le
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, compress, groupby
 from typing import NamedTuple
 
@@ -41,13 +43,14 @@ class _Paragraph(NamedTuple):
     foreign: bool
 
 
-class _Stretch(NamedTuple):
+@dataclass(frozen=True)
+class _Stretch:
     """Paragraphs of each page that belong together, and the links between their sentences."""
 
     paragraphs: list[Sequence[_Paragraph]]
     links: list[list[list[str]]]
 
-    @property
+    @cached_property
     def is_copy(self) -> bool:
         texts = [" ".join(s for p in side for s in p.sentences) for side in self.paragraphs]
         foreign = any(side and all(p.foreign for p in side) for side in self.paragraphs)
@@ -55,11 +58,15 @@ class _Stretch(NamedTuple):
 
     def evenness(self, ratio: float) -> float:
         """Between two single paragraphs, the share of links with two sentences of like length."""
-        if list(map(len, self.paragraphs)) != [1, 1]:
+        if not _one_to_one(self.paragraphs):
             return 0
-        single = [link for link in self.links if list(map(len, link)) == [1, 1]]
+        single = filter(_one_to_one, self.links)
         sizes = [(length(other[0]) + 20) / (length(one[0]) * ratio + 20) for one, other in single]
         return sum(1 / _SURE_RATIO < size < _SURE_RATIO for size in sizes) / len(self.links)
+
+
+def _one_to_one(sides: Iterable[Sized]) -> bool:
+    return all(len(side) == 1 for side in sides)
 
 
 def _copied(texts: Sequence[str]) -> bool:
@@ -109,9 +116,8 @@ def _outcomes(stretch: _Stretch) -> Iterator[Aligned]:
     if not all(stretch.paragraphs):
         yield from unpaired(stretch.paragraphs)
         return
-    copy = stretch.is_copy
     for link in stretch.links:
-        copied = copy or (all(link) and _copied([" ".join(side) for side in link]))
+        copied = stretch.is_copy or (all(link) and _copied([" ".join(side) for side in link]))
         yield Aligned(link, UNTRANSLATED if copied else None if all(link) else NO_PARTNER)
 
 
@@ -133,7 +139,7 @@ def _reconsidered(
     stretches: list[_Stretch], sure: list[bool], ratio: float, encoder: Encoder
 ) -> Iterator[_Stretch]:
     """Align again what lies between the sure stretches."""
-    whole = [True, *(list(map(len, s.paragraphs)) == [1, 1] for s in stretches), True]
+    whole = [True, *(_one_to_one(s.paragraphs) for s in stretches), True]
     # Next to a missing or merged paragraph, an even stretch may be so by chance.
     settled = [sure[n] and (s.is_copy or all(whole[n : n + 3])) for n, s in enumerate(stretches)]
     for is_settled, group in groupby(zip(stretches, settled, strict=True), lambda item: item[1]):
@@ -162,7 +168,7 @@ def _stretches(
         ]
         lines = [side[span] for side, span in zip(texts, spans, strict=True)]
         inner = [(range(len(lines[0])), range(len(lines[1])))]
-        if all(lines) and (min(map(len, lines)) > 1 or not all(len(part) == 1 for part in link)):
+        if all(lines) and (min(map(len, lines)) > 1 or not _one_to_one(link)):
             inner = align(sides[0].part(spans[0]), sides[1].part(spans[1]), weights, ratio)
         return _Stretch(
             [side[part.start : part.stop] for side, part in zip(paragraphs, link, strict=True)],

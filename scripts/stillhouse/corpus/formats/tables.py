@@ -53,23 +53,21 @@ def read_csv(file: File, langs: Sequence[str]) -> Iterator[Unit]:
 def _units(
     rows: Iterable[tuple[int, list[str]]], file: File, langs: Sequence[str]
 ) -> Iterator[Unit]:
-    filled: Iterator[tuple[int, list[str]]]
     filled = (row for row in rows if any(row[1]) and not "".join(row[1]).isspace())
-    start = _from_header(list(islice(filled, _TITLE_ROWS + 1)), file, langs)
-    filled = chain(start, filled)
-    if not (first := next(filled, None)):
+    if not (start := _from_header(list(islice(filled, _TITLE_ROWS + 1)), file, langs)):
         return
+    first = start[0]
     header = _columns(tuple(first[1]), tuple(langs))
     names = tuple(cell.strip() for cell in first[1])
     if not header and sum(map(is_language, names)) > 1 and any(closest(x, names) for x in langs):
         raise UserError(f"{file.name}: its columns are {', '.join(names)}, not {', '.join(langs)}")
     columns = header or dict(enumerate(langs))
     width = len(first[1]) if header else len(langs)
-    for number, cells in filled if header else chain([first], filled):
+    for number, cells in chain(start, filled):
         if len(cells) <= max(columns) or any(cells[width:]):
             expected = "its header has" if header else f"the languages ({', '.join(langs)}) need"
             raise UserError(f"{file.name}, line {number}: {len(cells)} columns; {expected} {width}")
-        if not (header and cells == first[1]):  # joined files repeat it
+        if not (header and cells == first[1]):  # joined files repeat the header
             yield {lang: cells[column].strip() for column, lang in columns.items()}
 
 
