@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run install test lint benchmarks
+.PHONY: run install test lint tables benchmarks
 
 run: install
 	@$(BIN)/stillhouse run $(CONFIG)
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+tables: install
+	@$(BIN)/python -m benchmarks.tables $(NAMES)
 
 benchmarks: install
 	$(BIN)/python -m benchmarks

@@ -9,7 +9,21 @@ import pandas as pd
 from benchmarks.common import WORK
 from stillhouse.hardware import processor_name
 
-ALL = ["training", "decoding", "demo", "scale", "cleaning", "alignment", "crawling", "matching"]
+ALL = [
+    "training",
+    "decoding",
+    "students",
+    "marian",
+    "tokenised",
+    "scoring",
+    "interfaces",
+    "demo",
+    "scale",
+    "cleaning",
+    "alignment",
+    "crawling",
+    "matching",
+]
 PUBLISHED = Path("results/published/benchmarks")
 
 for folder in (WORK, PUBLISHED):

@@ -4,9 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import time
-import venv
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,8 +12,9 @@ from typing import Any, NamedTuple
 
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.corpus.fetch import DOWNLOAD_FILE, fetch
+from stillhouse.install import own_environment
 from stillhouse.paths import RESOURCES
-from stillhouse.text import read_lines
+from stillhouse.text import read_lines, write_lines
 
 WORK = Path("results/benchmarks").resolve()
 DATA = Path(os.environ.get("STILLHOUSE_TEST_DATA", "../shared/data")).resolve()
@@ -84,14 +83,9 @@ def stillhouse(*arguments: object) -> list[str]:
 
 def peer(*requirements: str) -> Path:
     """The `bin` folder of an environment with another tool, and our libraries where they do."""
-    folder = WORK / "peers" / requirements[0]
-    if not (folder / "installed").exists():
-        venv.create(folder, clear=True)
-        borrowed = next(folder.glob("lib/*/site-packages")) / "borrowed.pth"
-        borrowed.write_text(sysconfig.get_path("purelib"))
-        timed([str(folder / "bin/python"), "-m", "pip", "install", *requirements])
-        (folder / "installed").touch()
-    return folder / "bin"
+    pins = WORK / f"{requirements[0].partition('=')[0]}.txt"
+    write_lines(pins, requirements)
+    return own_environment(pins).parent
 
 
 def timed(

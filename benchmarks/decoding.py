@@ -31,6 +31,7 @@ BEAM = 4
 
 def generate(model: Path, lines: list[str]) -> tuple[list[str], float, float]:
     """The translations, and the processor seconds of fairseq's generator and of the command."""
+    fresh_folder(FOLDER.name)
     vocabulary, dictionary = Vocabulary(model / MODEL_FILE), model / DICTIONARY_FILE
     write_lines(FOLDER / "test.en", map(" ".join, vocabulary.encode(lines)))
     flags = "-s en -t de --only-source --testpref test --destdir bin --srcdict".split()
@@ -51,10 +52,9 @@ def generate(model: Path, lines: list[str]) -> tuple[list[str], float, float]:
 
 
 def measure() -> list[Row]:
-    teacher, student = MODELS / "teacher", MODELS / "student"
+    teacher = MODELS / "teacher"
     if not teacher.exists():
         raise SystemExit("run resources/experiments/multi30k.yaml first")
-    fresh_folder(FOLDER.name)
     lines, references = (lines_of("valid", lang) + lines_of("test", lang) for lang in ("en", "de"))
     theirs, their_seconds, their_command = generate(teacher, lines)
     translator, started = Translator(teacher, BEAM), time.process_time()
@@ -62,19 +62,10 @@ def measure() -> list[Row]:
     seconds = time.process_time() - started
     bleus = [sacrebleu.corpus_bleu(output, [references]).score for output in (ours, theirs)]
 
-    def command(model: Path, text: list[str]) -> tuple[float, float]:
-        write_lines(FOLDER / "input", text)
-        ran = timed(stillhouse("translate", model), stdin=FOLDER / "input")
-        return ran.processor_seconds, ran.megabytes
-
-    usual, tenfold = command(student, lines), command(student, lines * 10)
+    write_lines(FOLDER / "input", lines)
+    command = timed(stillhouse("translate", teacher), stdin=FOLDER / "input").processor_seconds
     return [
         row("Teacher, bulk decoding", "lines/s", len(lines) / seconds, len(lines) / their_seconds),
         row("Its quality", "BLEU", *bleus),
-        row("Teacher, whole command", "s", command(teacher, lines)[0], their_command),
-        row("Student, command, one line", "s", command(student, lines[:1])[0]),
-        row("Student, command, 2,014 lines", "s", usual[0]),
-        row("Student, command, 20,140 lines", "s", tenfold[0]),
-        row("Student, peak memory, 2,014 lines", "MB", usual[1]),
-        row("Student, peak memory, 20,140 lines", "MB", tenfold[1]),
+        row("Teacher, whole command", "s", command, their_command),
     ]

@@ -18,6 +18,7 @@ dependencies:
       - filelock==4.7.0
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
+      - matplotlib==3.11.2
       - numpy==2.4.6
       - pandas==3.1.2
       - polib==1.2.0
@@ -25,8 +26,10 @@ dependencies:
       - regex==2026.12.32
       - requests==2.34.2
       - ruamel.yaml==0.19.1
+      - sil-thot==3.5.4
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
+      - tensorboardx==2.6.5
       - xxhash==4.1.0
       - torch==2.13.0
       - faiss-cpu==1.16.1
@@ -44,6 +47,7 @@ dependencies:
       - tokenizers==0.23.3
       - w3lib==2.6.0
       - warcio==1.8.2
+      - accelerate==1.16.0
       - transformers==5.27.1
       - protobuf==7.37.1
       - sacremoses==0.2.0

@@ -72,6 +72,15 @@ use rule step as gather with:
         "Remove duplicates and held-out sentences from {wildcards.step}"
 
 
+use rule step as vary with:
+    output:
+        directory(wiring.output("vary")),
+    log:
+        wiring.log("vary"),
+    message:
+        "Vary {wildcards.step} as real input varies"
+
+
 if wiring.text_is_small():
 
     localrules:
@@ -84,3 +93,5 @@ if wiring.text_is_small():
         subwords,
         binarise,
         merge,
+        vary,
+        link,

@@ -3,6 +3,7 @@ wildcard_constraints:
     pair="[^/]+",
     system="[^/]+",
     test="[^/]+",
+    table="(?!lines)[a-z]+",
 
 
 rule publish_model:
@@ -43,20 +44,21 @@ rule publish_output:
         "../scripts/job.py"
 
 
-rule score_table:
-    """A row for each pair, test set and system."""
+rule table:
+    """Scores, speed, robustness or compute, for programs, for people and for a paper."""
     input:
-        wiring.inputs("score_table"),
+        wiring.inputs("table"),
     output:
-        wiring.folder / "scores.tsv",
-        wiring.folder / "scores.md",
+        report(wiring.folder / "{table}.tsv", category="Tables"),
+        wiring.folder / "{table}.md",
+        wiring.folder / "{table}.tex",
     log:
-        wiring.log("score_table", "scores"),
+        wiring.log("table", "{table}"),
     localrule: True
     conda:
         "../envs/stillhouse.yaml"
     params:
-        job=wiring.job("score_table"),
+        job=wiring.job("table"),
     message:
         "Write {output[0]}"
     script:
@@ -76,6 +78,26 @@ rule count_table:
         "../envs/stillhouse.yaml"
     params:
         job=wiring.job("count_table"),
+    message:
+        "Write {output[0]}"
+    script:
+        "../scripts/job.py"
+
+
+rule html_report:
+    """One page that leads with the student to ship, and its plots as SVG and PDF."""
+    input:
+        wiring.inputs("html_report"),
+    output:
+        report(wiring.folder / "report.html", category="Report"),
+        report(directory(wiring.folder / "plots"), patterns=["{name}.svg"], category="Plots"),
+    log:
+        wiring.log("html_report", "report"),
+    localrule: True
+    conda:
+        "../envs/stillhouse.yaml"
+    params:
+        job=wiring.job("html_report"),
     message:
         "Write {output[0]}"
     script:

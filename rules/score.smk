@@ -15,3 +15,21 @@ use rule step as score with:
     localrule: True
     message:
         "Score {wildcards.step}"
+
+
+use rule step as comet with:
+    output:
+        directory(wiring.output("comet")),
+    log:
+        wiring.log("comet"),
+    message:
+        "Score {wildcards.step} with COMET"
+
+
+use rule step as measure with:
+    output:
+        directory(wiring.output("measure")),
+    log:
+        wiring.log("measure"),
+    message:
+        "Time the models of {wildcards.step}"

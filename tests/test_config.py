@@ -6,12 +6,13 @@ from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillhouse.config.load import load_experiment, parse_experiment
+from stillhouse.config.load import load_experiment, parse_experiment, read_config
 from stillhouse.config.presets import presets
 from stillhouse.config.values import split_pair
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
 
+EXPERIMENTS, RECIPES = ROOT / "resources/experiments", ["multi30k", "handbook", "wmt-en-de"]
 SMALL = """
 name: mine
 pairs: [en-no]
@@ -81,6 +82,26 @@ def changed(path, value):
         ("systems/teacher/data/1/with", "student", "a cycle, teacher needs student needs teacher"),
         ("systems/student/ensemble", 2, "CTranslate2 cannot run an ensemble"),
         ("systems/student/export", "int4", "export: Input should be 'int8'"),
+        ("systems/student/model/self_attention", "ssru", "cannot run `self_attention: ssru`"),
+        ("systems/student/engine", "fairseq", "export: only CTranslate2 has this"),
+        ("systems/teacher/model/attention", False, "settings of `architecture: lstm`"),
+        ("systems/teacher/training/glancing", 0.5, "glancing: this needs `parallel: length`"),
+        ("systems/teacher/training/curriculum", True, "needs a `group` of 2 or more"),
+        ("systems/teacher/training/freeze", ["encoder"], "frozen weights would stay random"),
+        ("systems/teacher/iterations", 3, "a setting of `parallel: mask-predict`"),
+        ("systems/teacher/language_model", "baseline", "not a Transformer with causal `predict`"),
+        ("systems/teacher/teacher", "nobody", "teacher.teacher: no trained system 'nobody'"),
+        ("systems/teacher/features", {"layer": 2}, "give exactly one of with, hub"),
+        ("systems/teacher/data/1/samples", 2, "several `samples` need `sample`"),
+        ("systems/student/data/0/closest", True, "mono is monolingual, so it has no references"),
+        ("systems/student/shortlist", {"best": 5}, "shortlist.best: unknown key; choose from freq"),
+        ("systems/b", {"weights": ["baseline", "teacher"], "shortlist": True}, "an ensemble"),
+        ("systems/b", {"weights": "teacher", "sample": 5, "beam": 4}, "`beam` or `sample`"),
+        ("systems/b", {"weights": "teacher", "data": []}, "b.data: unknown key"),
+        ("systems/b", toy.system(["real"], model={**toy.MODEL, "group": 2}, beam=4), "one piece"),
+        ("systems/baseline/data", [{"predict": "mono"}], "baseline is a language model"),
+        ("baseline", "nobody", "no scored system 'nobody'"),
+        ("budget", {"bleu_loss": 1}, "picking a student needs `benchmark`"),
         ("systems/student/model/heads", 5, "must be a multiple of twice 5 heads"),
         ("systems/copy", toy.system(["real"]), "uses that name itself"),
         (
@@ -117,6 +138,11 @@ def test_mistakes_name_the_key_and_the_choices(path, value, message):
         ("corpora/real", {"url": "https://example.org/{lang}"}, "example.org/de has no sha256"),
         ("corpora/real/path", "data/train.de", "say which languages data/train.de holds"),
         ("tests/test/langs", ["en", "fr"], "tests: none has both languages of en-de"),
+        (
+            "systems/b",
+            toy.system(["real"], pairs=["en-de"], init="teacher"),
+            "give teacher `pairs`",
+        ),
         ("corpora/real/langs", ["en", "fr"], "baseline.data: no corpus has text for en-de"),
     ],
 )
@@ -140,10 +166,44 @@ def test_pairs_split_into_their_languages(source, target):
     assert split_pair(f"{source}-{target}") == (source, target)
 
 
-@pytest.mark.parametrize("file", [ROOT / "config.yaml", *ROOT.glob("resources/experiments/*.yaml")])
+@pytest.mark.parametrize(
+    "file", [ROOT / "config.yaml", *(EXPERIMENTS / f"{n}.yaml" for n in RECIPES)]
+)
 @pytest.mark.parametrize("pairs", [["en-de"], ["en-fr"], ["en-de", "de-en"]])
 def test_shipped_experiments_take_other_pairs(tmp_path, file, pairs):
     graph = toy.graph_of(tmp_path, read_yaml(file) | {"pairs": pairs})
     published = {step.label for step in graph.all_steps if step.rule == "publish_model"}
     names = ["teacher", "student", *(["baseline", "tiny"] * (file.stem != "handbook"))]
     assert published >= {f"{pair}/{name}" for pair in pairs for name in names}
+
+
+@pytest.mark.parametrize("file", sorted(EXPERIMENTS.glob("*.yaml")), ids=lambda file: file.stem)
+def test_each_experiment_has_the_rows_that_are_published_for_it(tmp_path, file):
+    graph = toy.graph_of(tmp_path, read_config(file))
+    rows = {tuple(row.values())[:3] for row in graph.steps.by_id["table/scores"].settings["rows"]}
+    published = ROOT / "results/published" / file.stem / "scores.tsv"
+    if published.exists():
+        assert rows == {
+            tuple(line.split("\t")[:3]) for line in published.read_text().splitlines()[1:]
+        }
+    assert len(rows) > 2
+
+
+def test_efficiency_has_the_teacher_of_multi30k(tmp_path):
+    def teacher(name):
+        steps = toy.graph_of(tmp_path, read_config(EXPERIMENTS / name)).all_steps
+        return [s.sha256 for s in steps if (s.rule, s.label) == ("train", "en-de.teacher")]
+
+    assert teacher("efficiency.yaml") == teacher("multi30k.yaml") != []
+
+
+def test_data_from_finds_a_shipped_experiment_and_leaves_its_systems(tmp_path):
+    lines = [
+        "data_from: multi30k.yaml",
+        "name: mine",
+        "systems: {a: {model: tiny, data: captions}}",
+    ]
+    experiment = load_experiment([toy.write(tmp_path / "c.yaml", lines)])
+    assert (list(experiment.systems), list(experiment.tests)) == (["a"], ["test2016"])
+    with pytest.raises(UserError, match=r"gone\.yaml"):
+        load_experiment([toy.write(tmp_path / "c.yaml", ["data_from: gone.yaml"])])

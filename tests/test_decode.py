@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -24,15 +25,20 @@ LINES = toy.sentences(200, 99)
 class CopyingEngine:
     """Returns its input, but never ends a line with `sun` and spells a line break for `bird`."""
 
-    batch_pieces = 64
-
     def __init__(self, *_):
+        pass
+
+    def batch_pieces(self, _):
+        return 64
+
+    def seed(self, _):
         pass
 
     def translate(self, batches, _):
         for batch in batches:
             lines = [["<0x0A>" if piece == "▁bird" else piece for piece in line] for line in batch]
-            yield [line * 50 if "▁sun" in line else [*line, "</s>"] for line in lines]
+            found = [line * 50 if "▁sun" in line else [*line, "</s>"] for line in lines]
+            yield [SimpleNamespace(hypotheses=[line]) for line in found]
 
 
 @pytest.fixture
@@ -74,9 +80,8 @@ def test_p33_command_keeps_line_for_line(models):
 
 
 def test_p33_missing_translation_is_an_error(copying, monkeypatch):
-    monkeypatch.setattr(
-        CopyingEngine, "translate", lambda _, batches, beam: (b[1:] for b in batches)
-    )
+    whole = CopyingEngine.translate
+    monkeypatch.setattr(CopyingEngine, "translate", lambda *given: (b[1:] for b in whole(*given)))
     with pytest.raises(ValueError, match="shorter"):
         Translator(copying).translate(LINES)
 
@@ -167,7 +172,7 @@ def test_ensemble_averages_the_probabilities_of_different_models(finished_copy):
 
     from fairseq.sequence_generator import EnsembleModel
 
-    members, source, start = ensemble._engine._models, torch.tensor([[300, 2]]), torch.tensor([[2]])
+    members, source, start = ensemble._engine.models, torch.tensor([[300, 2]]), torch.tensor([[2]])
     each = [member(source, None, start)[0][:, -1].softmax(-1) for member in members]
     joint = EnsembleModel(members)
     logs, _ = joint.forward_decoder(start, joint.forward_encoder({"src_tokens": source}), [{}, {}])
@@ -188,9 +193,25 @@ def test_export_is_small_and_its_card_runs_without_stillhouse(models, capsys):
     assert capsys.readouterr().out == "alt katze schläft .\n"
 
 
+def test_plain_model_is_still_written_in_format_1(models):
+    about = json.loads((models / "teacher/model.json").read_text())
+    assert list(about)[-3:] == ["training", "hub", "format"]
+    assert (about["format"], len(about)) == (1, 11)
+    assert json.loads((models / "student/model.json").read_text())["format"] == 2
+
+
+def test_paragraph_is_translated_sentence_by_sentence(copying, monkeypatch):
+    seen, whole = [], CopyingEngine.translate
+    spy = lambda own, batches, search: seen.extend(batches[0]) or whole(own, batches, search)  # noqa: E731
+    monkeypatch.setattr(CopyingEngine, "translate", spy)
+    text = "Go. See www.a.org now!\n\nRun."
+    assert Translator(copying).translate_text(text) == text
+    assert len(seen) == 3
+
+
 def test_newer_format_is_refused(models, tmp_path):
     model = shutil.copytree(models / "student", tmp_path / "model")
-    (model / "model.json").write_text(json.dumps({"format": 2}))
+    (model / "model.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(UserError, match="newer Stillhouse"):
         Translator(model)
 

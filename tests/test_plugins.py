@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
@@ -7,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
+from stillhouse.config.recipe import Part
 from stillhouse.plugins import loss
 from stillhouse.plugins.blocks import Dropout
+from stillhouse.plugins.mixture import draw, lines_drawn
 from stillhouse.plugins.muon import orthogonalise
-from stillhouse.plugins.task import Dictionary, draw
-from stillhouse.plugins.transformer import Transformer, TransformerConfig
 
 
 @pytest.fixture(autouse=True)
@@ -64,18 +62,24 @@ def test_dropout_has_its_rate_and_differs_each_time():
     assert dropout.eval()(ones, ones).equal(2 * ones)
 
 
-@pytest.mark.parametrize("gated", [False, True])
-def test_cached_decoding_equals_whole_and_ignores_padding(gated):
-    words = Dictionary(extra_special_symbols=list("abcdef"))
-    shape = TransformerConfig(None, 2, 2, 16, 24, 2, gated)
-    model = Transformer.build_model(shape, SimpleNamespace(target_dictionary=words)).eval()
-    for parameter in model.parameters():
-        torch.nn.init.normal_(parameter, std=0.3)
-    source, target = torch.randint(4, 10, (2, 5)), torch.randint(4, 10, (2, 6))
-    whole = model(source, None, target)[0]
-    encoded, caches = model.encoder(functional.pad(source, (0, 3), value=words.pad())), {}
-    steps = [model.decoder(target[:, : n + 1], encoded, caches)[0] for n in range(6)]
-    torch.testing.assert_close(torch.cat(steps, 1), whole)
+def test_lesson_mixes_the_teachers_distribution_into_the_target():
+    inputs = [torch.randn(size, requires_grad=True) for size in ((30, 8), (50, 8), (50,))]
+    teacher, target = [torch.randn(size) for size in ((30, 6), (50, 6), (50,))], torch.arange(30)
+    lesson = loss.Lesson(*teacher, 0.3)
+    fused = loss.FusedLoss.apply(*inputs, target, torch.full((50,), 1 / 50), 0.1, True, lesson)
+    logits, taught = functional.linear(*inputs), functional.linear(*teacher).softmax(1)
+    plain = 0.7 * functional.cross_entropy(logits, target, reduction="sum", label_smoothing=0.1)
+    plain = plain + 0.3 * functional.cross_entropy(logits, taught, reduction="sum")
+    torch.testing.assert_close(fused, plain)
+    gradients = [torch.autograd.grad(value, inputs) for value in (fused, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("temperature", "ratio"), [(1, 32), (5, 2), (1e9, 1)])
+def test_temperature_evens_out_the_directions(temperature, ratio):
+    parts = [Part(folder="", pair=("en", lang)) for lang in ("de", "fr")]
+    large, small = lines_drawn(parts, [320_000, 10_000], temperature)
+    assert (large / small, large + small) == pytest.approx((ratio, 330_000), rel=0.001)
 
 
 @given(st.integers(1, 50), st.integers(1, 120), st.integers(1, 6))

@@ -4,10 +4,15 @@ import sys
 
 import pandas as pd
 import pytest
+import sacrebleu
 import toy
+from hypothesis import given
+from hypothesis import strategies as st
+from sacrebleu.significance import PairedTest
 
 from stillhouse.errors import UserError
-from stillhouse.score.metrics import Scorer, score_files
+from stillhouse.score.files import score_files
+from stillhouse.score.metrics import Scorer
 
 
 def sacrebleu_command(output, *references):
@@ -47,7 +52,7 @@ def test_p40_unequal_counts_are_one_message(tmp_path):
     assert result.stderr.count("\n") == 1
     assert f"{files[1]} has 3, {files[0]} has 2" in result.stderr
     with pytest.raises(UserError, match="1 lines of output for 2"):
-        Scorer("en", [["a", "b"]]).score(["a"])
+        Scorer("en", [["a", "b"]]).score("bleu", ["a"])
 
 
 @pytest.mark.parametrize(
@@ -61,7 +66,7 @@ def test_p40_unequal_counts_are_one_message(tmp_path):
     ],
 )
 def test_p41_tokeniser_follows_the_language(lang, tokeniser):
-    assert f"tok:{tokeniser}" in Scorer(lang, [["a"]]).score(["a"])["signature"]
+    assert f"tok:{tokeniser}" in Scorer(lang, [["a"]]).signature("bleu")
 
 
 def test_p41_checkpoints_are_picked_with_that_tokeniser_too(project):
@@ -90,14 +95,55 @@ def test_p42_table_scores_the_shipped_output_against_the_untouched_file(finished
 
 
 @pytest.mark.parametrize("pair", ["de-en", "en-zh"])
-def test_official_wmt22_scores(real_data, pair):
+@pytest.mark.parametrize(("name", "letters"), [("A", "A"), ("B", "B"), ("all", "BA")])
+def test_official_wmt22_scores(real_data, pair, name, letters):
+    """Where two references tie, chrF takes the first, so their order is the official one too."""
     folder, lang = real_data / "wmt22", pair[3:]
     official = pd.read_csv(folder / "automatic-scores.tsv", sep="\t").query("pair == @pair")
     official = official.set_index(["system", "metric"]).score
     outputs = sorted(folder.glob(f"*.{pair}.hyp.*"))
-    found = score_files(outputs, [folder / f"generaltest2022.{pair}.ref.A.{lang}"], lang)
+    references = [folder / f"generaltest2022.{pair}.ref.{letter}.{lang}" for letter in letters]
+    result = toy.stillhouse("score", *outputs, "--ref", *references, "--lang", lang, "--json")
+    found = json.loads(result.stdout)
     assert len(found) == 5
     for output, scores in zip(outputs, found, strict=True):
         for metric in ("bleu", "chrf"):
-            expected = official[output.name.split(".")[3], f"{metric}-A"]
+            expected = official[output.name.split(".")[3], f"{metric}-{name}"]
             assert scores[metric] == pytest.approx(expected, abs=0.005)
+
+
+texts = st.lists(st.text("ab c.中🦉\u00a0", max_size=14), min_size=3, max_size=3)
+
+
+@given(st.lists(texts, min_size=1, max_size=3), st.lists(texts, min_size=1, max_size=2))
+def test_statistics_are_those_that_sacrebleu_counts(references, outputs):
+    for name, metric in (("bleu", sacrebleu.BLEU()), ("chrf", sacrebleu.CHRF())):
+        theirs = [metric._extract_corpus_statistics(output, references) for output in outputs]
+        assert Scorer("en", references).statistics(name, outputs).tolist() == theirs
+
+
+def test_p43_paired_test_agrees_with_sacrebleus_but_equal_outputs_do_not_differ(tmp_path):
+    reference = toy.sentences(200, 0)
+    texts = [toy.sentences(wrong, wrong) + reference[wrong:] for wrong in (60, 61, 90, 60)]
+    files = [toy.write(tmp_path / f"out{n}", text) for n, text in enumerate(texts)]
+    found = score_files(
+        files, [toy.write(tmp_path / "ref", reference)], "en", ter=True, paired=True
+    )
+    metrics = {"bleu": sacrebleu.BLEU(), "chrf": sacrebleu.CHRF(), "ter": sacrebleu.TER()}
+    _, theirs = PairedTest(list(zip("abcd", texts, strict=True)), metrics, [reference], "bs")()
+    for metric, results in zip(metrics, list(theirs.values())[1:], strict=True):
+        for figure, name in (("", "score"), ("_ci", "ci")):
+            expected = [getattr(result, name) for result in results]
+            assert [row[metric + figure] for row in found] == pytest.approx(expected, abs=0.01)
+        ours = [row[f"{metric}_p"] for row in found[1:]]
+        assert ours[:2] == pytest.approx([result.p_value for result in results[1:3]], abs=0.002)
+        assert ours[1] < 0.05 < ours[0] < ours[2] == 1
+
+
+def test_score_command_prints_intervals_and_p_values(tmp_path):
+    files = [toy.write(tmp_path / f"{n}", toy.sentences(30, n)) for n in range(2)]
+    printed = toy.stillhouse(
+        "score", *files, "--ref", files[0], "--lang", "en", "--paired", "--ter"
+    )
+    assert printed.stdout.split()[:10] == "system BLEU ± p chrF ± p TER ± p".split()
+    assert "0.001" in printed.stdout.splitlines()[3]

@@ -197,7 +197,7 @@ def test_p32_backtranslation_is_tagged_and_drawn_at_its_ratio(finished_copy, mon
     settings["systems"]["teacher"]["data"][1]["ratio"] = 0.5
     run = run_of(finished_copy, settings, monkeypatch)
     with chdir(finished_copy):
-        data = loop.build_trainer(run, fairseq_config(run, "fp32", 1)).task.dataset("train")
+        data = loop.build_trainer(run, fairseq_config(run, "fp32", 1))[0].task.dataset("train")
     drawn = [data[line] for line in data.ordered_indices().tolist()]
     tagged = [pair for pair in drawn if data.src_dict[pair["source"][0]] == "<bt>"]
     assert len(tagged) == round((len(drawn) - len(tagged)) / 2)

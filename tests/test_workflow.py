@@ -38,13 +38,16 @@ def training(project):
 
 
 def test_one_command_from_text_to_table_and_then_nothing_to_do(project):
-    toy.save_config(project, toy.config())
+    toy.save_config(project, toy.config(benchmark=True))
     first = toy.stillhouse("run", cwd=project)
     assert first.returncode == 0, first.stderr
     table = pd.read_csv(project / "results/toy/scores.tsv", sep="\t").set_index("system")
     assert list(table.index) == ["copy", "baseline", "teacher", "student"]
     assert table.bleu["student"] > 80 > 5 > table.bleu["copy"]
     assert first.stdout.count("| student ") == 1
+    assert "The report is results/toy/report.html" in first.stdout
+    assert "en-de: ship <code>student" in (project / "results/toy/report.html").read_text()
+    assert list(project.glob("results/toy/tensorboard/en-de.teacher.*/events.out.tfevents.*"))
     assert "train en-de.teacher: update 50: validation" in first.stderr
     counts = pd.read_csv(project / "results/toy/lines.tsv", sep="\t")
     assert counts.query("step == 'clean' and corpus == 'real'").lines.sum() == 1500
@@ -54,6 +57,9 @@ def test_one_command_from_text_to_table_and_then_nothing_to_do(project):
     again = toy.stillhouse("run", cwd=moved)
     assert "Nothing to be done" in again.stderr
     assert again.stdout.count("| student ") == 1
+
+    assert toy.stillhouse("run", "--report", "run.html", cwd=moved).returncode == 0
+    assert "scores.tsv" in (moved / "run.html").read_text()
 
     plain = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "2"]
     beam = "systems={student: {beam: 2}}"

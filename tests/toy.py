@@ -69,6 +69,7 @@ def config(training=LEARNS, **changes):
         "tests": {"test": {"path": "data/test.{lang}"}},
         "clean": {"language_id": "train"},
         "subwords": {"size": 500},
+        "benchmark": False,
         "hardware": {"threads": 1},
         "systems": {
             "baseline": system(["real"], training),
@@ -92,7 +93,7 @@ def graph_of(folder, settings):
         return Graph(parse_experiment(settings))
 
 
-def build(folder, settings, compute=Compute(), until=None):
+def build(folder, settings, compute=Compute(), until=None, skip=("html_report",)):
     """Run every job in this process, and return the steps that had to be computed."""
     graph, computed = graph_of(folder, settings), []
     store = Store(graph.experiment.store)
@@ -100,6 +101,8 @@ def build(folder, settings, compute=Compute(), until=None):
         for step in graph.all_steps:
             if step.rule == until:
                 break
+            if {step.rule, step.stage} & set(skip):
+                continue
             if not step.named and not is_stored(step, store):
                 computed.append(step)
             step.path.parent.mkdir(parents=True, exist_ok=True)

@@ -49,21 +49,26 @@ def translate(model: Path, beam: int | None, threads: int, gpu: bool) -> None:
         sys.stdout.buffer.flush()
 
 
-def score(
-    outputs: list[Path], ref: list[Path], lang: str, tokenize: str | None, as_json: bool
-) -> None:
-    from tabulate import tabulate
+def score(outputs: list[Path], ref: list[Path], as_json: bool, **options: Any) -> None:
+    from stillhouse.score.files import score_files
+    from stillhouse.score.metrics import SIGNATURES, TITLES
 
-    from stillhouse.score.metrics import score_files
-
-    found = zip(outputs, score_files(outputs, ref, lang, tokenize), strict=True)
-    rows = [{"system": str(output), **scores} for output, scores in found]
+    rows = score_files(outputs, ref, **options)
     if as_json:
         print(json.dumps(rows, indent=1, ensure_ascii=False))
         return
-    table = [[row["system"], row["bleu"], row["chrf"]] for row in rows]
-    print(tabulate(table, ["system", "BLEU", "chrF"], floatfmt=".2f", disable_numparse=[0]))
-    print(f"BLEU {rows[0]['signature']}\nchrF {rows[0]['chrf_signature']}")
+    from tabulate import tabulate
+
+    metrics = [metric for metric in TITLES if metric in rows[0]]
+    figures = [("", ".2f"), ("_ci", ".2f"), ("_p", ".3f")][: 3 if options["paired"] else 1]
+    table = [
+        [row["system"], *(row.get(m + f) for m in metrics for f, _ in figures)] for row in rows
+    ]
+    headings = [each for m in metrics for each in (TITLES[m], "±", "p")[: len(figures)]]
+    forms = ["", *[form for _, form in figures] * len(metrics)]
+    print(tabulate(table, ["system", *headings], floatfmt=forms, disable_numparse=[0]))
+    for metric in metrics:
+        print(TITLES[metric], rows[0][SIGNATURES[metric]])
 
 
 def _stage(name: str) -> Callable[..., None]:
@@ -175,11 +180,14 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--gpu", action="store_true", help="translate on a GPU")
     command.set_defaults(command=translate)
 
-    command = commands.add_parser("score", help="BLEU and chrF of translated files")
+    command = commands.add_parser("score", help="BLEU, chrF and TER of translated files")
     command.add_argument("outputs", type=Path, nargs="+", metavar="HYP")
     command.add_argument("--ref", type=Path, nargs="+", action="extend", required=True)
     command.add_argument("--lang", required=True, help="the references' language")
     command.add_argument("--tokenize", help="sacreBLEU's tokeniser (default: by language)")
+    command.add_argument("--ter", action="store_true", help="add TER, which is slower")
+    paired = "add 95%% intervals, and p-values against the first file"
+    command.add_argument("--paired", action="store_true", help=paired)
     command.add_argument("--json", action="store_true", dest="as_json")
     command.set_defaults(command=score)
     return parser

@@ -28,6 +28,11 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def child_environment() -> dict[str, str]:
+    """For a Python process that must find the modules that this one finds."""
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+
+
 def processor_name() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().split("\n") if info.exists() else []

@@ -9,12 +9,17 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 from importlib import metadata
+from pathlib import Path
 
+from stillhouse.digests import json_sha256
 from stillhouse.errors import UserError
-from stillhouse.paths import ROOT
+from stillhouse.paths import ROOT, user_cache
 
 _ENVS = ROOT / "envs"
+COMET_PINS = _ENVS / "comet.txt"
 
 
 def _installed(name: str) -> bool:
@@ -34,6 +39,30 @@ def _pip(what: str, *arguments: str) -> None:
     if subprocess.run(command, check=False).returncode:
         raise UserError(f"pip could not install {what}; its message is above")
     importlib.invalidate_caches()
+
+
+def own_environment(pins: Path) -> Path:
+    """The Python of an environment with these pins. It borrows from ours what they leave open."""
+    from stillhouse.locks import locked
+
+    ours = sysconfig.get_path("purelib")
+    folder = user_cache() / f"{pins.stem}.{json_sha256([pins.read_text(), ours])[:12]}"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    python, done = folder / "bin/python", folder / "installed"
+    with locked(folder.with_name(f"{folder.name}.lock")):
+        if not done.exists():
+            venv.create(folder, clear=True, symlinks=True)
+            (next(folder.glob("lib/*/site-packages")) / "borrowed.pth").write_text(ours)
+            print(
+                f"Installing {pins.name} into {folder}; this happens once.",
+                file=sys.stderr,
+                flush=True,
+            )
+            command = [str(python), "-I", "-m", "pip", "install", "--quiet", "--no-warn-conflicts"]
+            if subprocess.run([*command, "-r", str(pins)], check=False).returncode:
+                raise UserError(f"pip could not install {pins.name}; its message is above")
+            done.touch()
+    return python
 
 
 def ensure_installed(gpu: bool = False, fairseq: bool = True) -> None:

@@ -21,5 +21,11 @@ def sentences(line: str, lang: str) -> list[str]:
     return [text for part in parts if (text := part.strip())]
 
 
+def count_words(line: str, lang: str) -> int:
+    """Words, or characters where the language has no spaces."""
+    words = line.split()
+    return sum(map(len, words)) if base_language(lang) in UNSPACED else len(words)
+
+
 def joined(parts: Sequence[str], lang: str) -> str:
     return ("" if base_language(lang) in _JOINED_WITHOUT_SPACE else " ").join(parts)

@@ -161,7 +161,7 @@ def by_length(parts: Sequence[Sized], pieces: int) -> list[list[int]]:
     return batches
 
 
-def sample_lines(lines: Iterable[str], size: int) -> list[str]:
+def sample_lines(lines: Iterable[T], size: int) -> list[T]:
     """A uniform sample in random order, always the same, with at most `size` lines in memory."""
     draw = random.Random(0).random
     return heapq.nsmallest(size, lines, key=lambda _: draw())

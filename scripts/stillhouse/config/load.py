@@ -8,14 +8,19 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from stillhouse.config.combinations import check_combinations
+from stillhouse.config.data import DATA_KINDS
 from stillhouse.config.references import check_references
-from stillhouse.config.schema import Backtranslate, Distill, Existing, Experiment, Trained
+from stillhouse.config.schema import Experiment
+from stillhouse.config.systems import SYSTEM_KINDS, Trained
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
+from stillhouse.paths import RESOURCES
 
 DEFAULT_CONFIG = Path("config.yaml")
-_TAGGED: dict[str, type[BaseModel]] = {
-    f"<{kind.__name__.lower()}>": kind for kind in (Trained, Existing, Backtranslate, Distill)
+_TAGGED: dict[str, Any] = {
+    f"<{kind.__name__.lower()}>": kind
+    for kind in (Trained, *SYSTEM_KINDS.values(), *DATA_KINDS.values())
 }
 
 
@@ -26,9 +31,21 @@ def load_experiment(
     if not files and not DEFAULT_CONFIG.exists():
         raise UserError(f"there is no {DEFAULT_CONFIG} here; `stillhouse init .` writes one")
     settings: dict[str, Any] = {}
-    for layer in [*map(read_yaml, files or [DEFAULT_CONFIG]), overrides or {}]:
+    for layer in [*map(read_config, files or [DEFAULT_CONFIG]), overrides or {}]:
         settings = _merged(settings, layer)
     return parse_experiment(settings)
+
+
+def read_config(file: Path) -> dict[str, Any]:
+    """A file's settings, on top of all but the systems of the one that `data_from` names."""
+    settings = read_yaml(file)
+    if (name := settings.pop("data_from", None)) is None:
+        return settings
+    places = [folder / str(name) for folder in (file.parent, RESOURCES / "experiments")]
+    base = read_yaml(next(filter(Path.exists, places), places[0]))
+    if "data_from" in base:
+        raise UserError(f"config: data_from: {name} has a data_from of its own")
+    return _merged({key: value for key, value in base.items() if key != "systems"}, settings)
 
 
 def parse_experiment(settings: Mapping[str, Any]) -> Experiment:
@@ -38,6 +55,7 @@ def parse_experiment(settings: Mapping[str, Any]) -> Experiment:
         problems = dict.fromkeys(_explain(problem) for problem in error.errors())
         raise UserError("config: " + "\n        ".join(list(problems)[:8])) from None
     check_references(experiment)
+    check_combinations(experiment)
     return experiment
 
 

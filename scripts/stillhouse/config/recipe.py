@@ -16,6 +16,10 @@ from pydantic import (
 )
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Beam = Annotated[int, Field(ge=1, le=64)]
+Sample = PositiveInt | Literal["all"]
+Export = Literal["int8", "float16", "float32"]
+Objective = Literal["translate", "denoise", "causal", "prefix", "masked"]
 MAX_PIECES = 256  # of a training sentence
 DEFAULT_BEAM = 4
 
@@ -36,6 +40,11 @@ _OWNED_FLAGS = {
 }
 
 
+def sample_size(sample: Sample | None) -> int | None:
+    """As the engines take it: 0 for all pieces."""
+    return 0 if sample == "all" else sample
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
@@ -43,7 +52,7 @@ class Settings(BaseModel):
 
 
 class Shape(Settings):
-    """A pre-norm Transformer with one embedding table for source, target and output."""
+    """The model. It has one embedding table for source, target and output."""
 
     encoder_layers: PositiveInt
     """Layers in the encoder."""
@@ -57,11 +66,45 @@ class Shape(Settings):
     """Attention heads, in encoder and decoder alike."""
     gated: bool = False
     """SwiGLU feed-forward layers in place of ReLU."""
+    architecture: Literal["transformer", "lstm", "elmo"] = "transformer"
+    """A pre-norm Transformer, an LSTM encoder-decoder, or a forward and a backward LSTM."""
+    self_attention: Literal["attention", "average", "sru", "ssru"] = "attention"
+    """How the decoder sees what it has written."""
+    group: Annotated[int, Field(ge=1, le=16)] = 1
+    """Pieces that the decoder writes at a time."""
+    parallel: Literal["length", "fertility", "ctc", "mask-predict"] | None = None
+    """Write the whole translation at once, and find its length in this way."""
+    adapters: NonNegativeInt = 0
+    """Inner size of an adapter after each layer."""
+    adapters_per_language: bool = False
+    """Each target language has its own adapters."""
+    attention: bool = True
+    """With `lstm`: attend to the source. Without it, one vector stands for the sentence."""
+    reverse_source: bool = False
+    """With `lstm`: read the source backwards."""
+
+    @property
+    def stepwise(self) -> bool:
+        return self.group == 1 and not self.parallel
+
+    @property
+    def beyond_ctranslate2(self) -> str | None:
+        """The first setting that CTranslate2 cannot run."""
+        changed = self.model_dump(exclude_defaults=True, exclude={"gated"})
+        optional = (key for key in changed if not Shape.model_fields[key].is_required())
+        return next((f"`{key}: {changed[key]}`" for key in optional), None)
 
     @model_validator(mode="after")
-    def _heads_fit(self) -> Self:
+    def _parts_fit(self) -> Self:
         if self.width % (2 * self.heads):
             raise ValueError(f"width {self.width} must be a multiple of twice {self.heads} heads")
+        decoders = [self.self_attention != "attention", self.group > 1, bool(self.parallel)]
+        if sum(decoders) > 1:
+            raise ValueError("give only one of self_attention, group, parallel")
+        if self.architecture != "transformer" and (any(decoders) or self.adapters):
+            raise ValueError("self_attention, group, parallel and adapters need a Transformer")
+        if self.architecture != "lstm" and (self.reverse_source or not self.attention):
+            raise ValueError("attention and reverse_source are settings of `architecture: lstm`")
         return self
 
 
@@ -100,6 +143,14 @@ class Training(Settings):
     """Score the batch's own pieces and about this many sampled ones. 0 scores them all."""
     aligned_start: bool = False
     """Start as a rough word-for-word translator, from which pieces occur together."""
+    glancing: Share = 0
+    """With `parallel`: for each piece of a first guess that is wrong, show this many right ones."""
+    curriculum: bool = False
+    """With `group`: raise it from 1 over the first half of the run."""
+    freeze: list[Literal["embeddings", "encoder", "decoder"]] = []
+    """Parts that stay as they start. Adapters are always trained."""
+    temperature: Annotated[float, Field(ge=1)] = 5
+    """With `pairs`: 1 draws each direction by its size, and higher values more evenly."""
     average: PositiveInt = 100
     """The saved weights are a moving average over about this many updates."""
     validate_every: PositiveInt = 500
@@ -126,9 +177,43 @@ class Training(Settings):
         return named
 
 
+class Noise(Settings):
+    """The damage that denoising undoes."""
+
+    mask: Share = 0
+    """Share of the words that each become a mask."""
+    delete: Share = 0
+    """Share of the words that are deleted."""
+    infill: Share = 0.35
+    """Share of the words in spans that each become one mask."""
+    span: PositiveFloat = 3.5
+    """Mean of the spans' lengths, which follow a Poisson distribution."""
+    permute: Annotated[float, Field(ge=0, le=1)] = 0
+    """Share of the examples that are two lines in random order."""
+    rotate: Annotated[float, Field(ge=0, le=1)] = 0
+    """Share of the examples that are turned to begin at a random word."""
+
+
+class Masking(Settings):
+    """Of the hidden pieces, 80% become a mask, 10% a random piece and 10% stay."""
+
+    share: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    """Share of the pieces that are hidden."""
+    whole_words: bool = False
+    """Hide all pieces of a word together."""
+    next_sentence: bool = False
+    """Also predict whether a second line is the one that follows."""
+
+
 class Part(Settings):
     """A binarised corpus. With a `ratio`, an epoch draws that many lines for each other line."""
 
     folder: Path
     ratio: float | None = None
     tagged: bool = False
+    pair: tuple[str, str] | None = None  # the columns read, if not the run's own direction
+    language_tag: bool = False
+    objective: Objective = "translate"
+    noise: Noise = Noise()
+    masking: Masking = Masking()
+    fertilities: Path | None = None

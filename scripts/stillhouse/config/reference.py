@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from stillhouse.config import cleaning, recipe, schema, sources
+from stillhouse.config import cleaning, data, recipe, schema, sources, systems
 from stillhouse.config.presets import presets
 
 _OPENING = """# Config reference
@@ -29,13 +29,33 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "`clean` only": cleaning.Clean,
     "`clean.language_id`": cleaning.LanguageModel,
     "`subwords`": schema.Subwords,
-    "`systems.NAME`": schema.Trained,
-    "`systems.NAME`, with `pretrained`": schema.Existing,
-    "`data`: back-translation": schema.Backtranslate,
-    "`data`: distillation": schema.Distill,
+    "`budget`": schema.Budget,
+    "`benchmark`": schema.Benchmark,
+    "Any system": systems.System,
+    "Decoding": systems.Shipped,
+    "`systems.NAME`": systems.Trained,
+    "`systems.NAME`, with `weights`": systems.Reused,
+    "`systems.NAME`, with `pretrained`": systems.Existing,
+    "`finetune`": systems.Tuning,
+    "`systems.NAME`, with `translations`": systems.Outside,
+    "`data`: any synthetic text": data.Synthetic,
+    "`data`: back-translation": data.Backtranslate,
+    "`data`: forward translation": data.Forward,
+    "`data`: distillation": data.Distill,
+    "`data`: any unpaired text": data.Unpaired,
+    "`data`: denoising": data.Denoise,
+    "`noise`": recipe.Noise,
+    "`data`: language modelling": data.Predict,
+    "`masking`": recipe.Masking,
     "`model`": recipe.Shape,
     "`training`": recipe.Training,
-    "`hardware`": schema.Hardware,
+    "`robust`": systems.Robust,
+    "`shortlist`": systems.Shortlist,
+    "`teacher`": systems.WordTeacher,
+    "`language_model`": systems.Fusion,
+    "`features`": systems.Features,
+    "`embeddings`": systems.Embeddings,
+    "`hardware`": systems.Hardware,
 }
 
 
@@ -74,7 +94,7 @@ def reference() -> str:
     lines = [_OPENING]
     for title, model in _SECTIONS.items():
         parent: Any = model.__base__
-        inherited = parent.model_fields if parent in _SECTIONS.values() else {}
+        inherited = parent.model_fields.keys() - vars(model)["__annotations__"].keys()
         rows = [_row(*item) for item in model.model_fields.items() if item[0] not in inherited]
         lines += [f"## {title}", "", str(model.__doc__), "", "| Key | Default | Meaning |"]
         lines += ["| --- | --- | --- |", *rows, ""]

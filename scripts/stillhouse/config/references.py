@@ -3,15 +3,13 @@
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 
-from stillhouse.config.schema import Backtranslate, Experiment, Synthetic, Trained
+from stillhouse.config.data import DATA_KINDS, Synthetic
+from stillhouse.config.schema import Experiment
+from stillhouse.config.systems import Existing, Outside, System, Trained
 from stillhouse.config.values import split_pair
 from stillhouse.errors import UserError
 
 COPY_SYSTEM = "copy"  # the table's row for leaving the source untranslated
-
-
-def corpora_of(data: Synthetic) -> list[str]:
-    return list(getattr(data, "backtranslate" if isinstance(data, Backtranslate) else "distill"))
 
 
 def check_references(experiment: Experiment) -> None:
@@ -32,11 +30,24 @@ def check_references(experiment: Experiment) -> None:
     for name in experiment.subwords.corpora or []:
         _check("subwords.corpora", name, "corpus", experiment.corpora)
     needs = {}
+    trained = [name for name, each in experiment.systems.items() if isinstance(each, Trained)]
     for name, system in experiment.systems.items():
         if name == COPY_SYSTEM or (name.rpartition(".seed")[2].isdigit() and ".seed" in name):
             raise UserError(f"config: systems.{name}: the score table uses that name itself")
-        if isinstance(system, Trained):
-            needs[name] = _check_system(f"systems.{name}", system, experiment, parallel)
+        _check_text(f"systems.{name}", system, experiment, parallel)
+        needs[name] = needed_systems(system)
+        for other, key in needs[name].items():
+            if key in DATA_KINDS:
+                _check(f"systems.{name}.data.with", other, "system", experiment.systems)
+            else:
+                _check(f"systems.{name}.{key}", other, "trained system", trained)
+    scored = [name for name, system in experiment.systems.items() if system.scored]
+    rows = {"baseline": experiment.baseline, "budget.against": experiment.budget.against}
+    for key, row in rows.items():
+        if row:
+            _check(key, row, "scored system", scored)
+    if experiment.budget.model_fields_set and not (experiment.benchmark and experiment.valid):
+        raise UserError("config: budget: picking a student needs `benchmark` and `valid`")
     try:
         TopologicalSorter(needs).prepare()
     except CycleError as error:
@@ -44,30 +55,37 @@ def check_references(experiment: Experiment) -> None:
         raise UserError(f"config: systems: a cycle, {cycle}") from None
 
 
-def _check_system(
-    key: str, system: Trained, experiment: Experiment, parallel: list[str]
-) -> set[str]:
-    """Check a system, and return the systems that it needs."""
+def _check_text(key: str, system: System, experiment: Experiment, parallel: list[str]) -> None:
+    if isinstance(system, Existing) and system.finetune:
+        for name in system.finetune.data:
+            _check(f"{key}.finetune.data", name, "parallel corpus", parallel)
+    if isinstance(system, Outside) and isinstance(system.translations, dict):
+        for name in system.translations:
+            _check(f"{key}.translations", name, "test set", experiment.tests)
+    elif isinstance(system, Outside) and len(experiment.tests) > 1:
+        raise UserError(f"config: {key}.translations: give a file for each test set, by its name")
+    if not isinstance(system, Trained):
+        return
     if experiment.valid is None:
         raise UserError(f"config: valid: {key} is trained, so a validation set is needed")
-    needs = set()
     for data in system.data:
         if isinstance(data, str):
             _check(f"{key}.data", data, "parallel corpus", parallel)
-            continue
-        for corpus in corpora_of(data):
-            _check(f"{key}.data", corpus, "corpus", experiment.corpora)
-        _check(f"{key}.data.with", data.by, "system", experiment.systems)
-        needs.add(data.by)
-    if system.init:
-        trained = {name: s for name, s in experiment.systems.items() if isinstance(s, Trained)}
-        _check(f"{key}.init", system.init, "trained system", trained)
-        for setting, value in system.model:
-            other = getattr(trained[system.init].model, setting)
-            if value > other if setting.endswith("_layers") else value != other:
-                raise UserError(f"config: {key}.init: {setting} is {value} here and {other} there")
-        needs.add(system.init)
-    return needs
+        for name in getattr(data, "corpora", []):
+            _check(f"{key}.data", name, "corpus", experiment.corpora)
+    for name in system.embeddings.corpora if system.embeddings else []:
+        _check(f"{key}.embeddings.corpora", name, "corpus", experiment.corpora)
+
+
+def needed_systems(system: System) -> dict[str, str]:
+    """The systems that this one is made with, each with the key that names it."""
+    named = [(name, "weights") for name in getattr(system, "weights", [])]
+    for data in getattr(system, "data", []):
+        named += [(data.by, type(data).__name__.lower())] if isinstance(data, Synthetic) else []
+    for key in ("teacher", "features", "language_model"):
+        named.append((getattr(getattr(system, key, None), "by", None), key))
+    named.append((getattr(system, "init", None), "init"))
+    return {name: key for name, key in named if name}
 
 
 def _check(key: str, name: str, kind: str, choices: Collection[str]) -> None:

@@ -1,26 +1,15 @@
 """The experiment: corpora, and a graph of named systems."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import (
-    BeforeValidator,
-    Discriminator,
-    Field,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    Tag,
-    model_validator,
-)
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from stillhouse.config.cleaning import DEFAULT_ENCODER, Clean
-from stillhouse.config.presets import with_preset
-from stillhouse.config.recipe import Settings, Shape, Training
+from stillhouse.config.recipe import Settings
 from stillhouse.config.sources import Corpus, HeldOut
-from stillhouse.config.values import Name, Names, Pair, Pairs, Template
-
-Beam = Annotated[int, Field(ge=1, le=64)]
+from stillhouse.config.systems import AnySystem, Hardware, Reused, Switch, Trained
+from stillhouse.config.values import Name, Names, Pairs
 
 
 class Subwords(Settings):
@@ -34,135 +23,30 @@ class Subwords(Settings):
     """The corpora it learns from (default: all). Pin them, and a new corpus changes no model."""
 
 
-class Synthetic(Settings):
-    by: Name = Field(alias="with")
-    """The system that translates."""
-    lines: PositiveInt | None = None
-    """How many lines are translated (default: all)."""
-    shards: Annotated[int, Field(ge=1, le=10_000)] = 2
-    """How many jobs share the translating."""
+class Benchmark(Settings):
+    """Speed, latency and memory on the validation set, in one job with nothing beside it."""
+
+    device: Literal["cpu", "gpu"] = "cpu"
+    """What the models run on."""
+    threads: PositiveInt = 1
+    """CPU threads."""
 
 
-class Backtranslate(Synthetic):
-    """Real target-language text, with sources made by a system trained the other way."""
+class Budget(Settings):
+    """What the student to ship may cost. The exported systems are the candidates."""
 
-    backtranslate: Names
-    """The corpora whose target-language text is translated."""
-    beam: Beam = 1
-    """Beam size."""
-    ratio: PositiveFloat = 1.0
-    """Training draws this many of these lines for each real or distilled one."""
-    tagged: bool = True
-    """Mark the sources as synthetic."""
-
-
-class Distill(Synthetic):
-    """Real source-language text, with a teacher's translations as targets."""
-
-    distill: Names
-    """The corpora whose source-language text is translated."""
-    beam: Beam = 4
-    """Beam size."""
-    ratio: PositiveFloat | None = None
-    """As for back-translation (default: each line once an epoch)."""
-
-
-def _kind_of_data(value: Any) -> str | None:
-    if isinstance(value, str | int):
-        return "<name>"
-    keys = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-    return next((f"<{kind}>" for kind in ("backtranslate", "distill") if kind in keys), None)
-
-
-Data = Annotated[
-    Annotated[Name, Tag("<name>")]
-    | Annotated[Backtranslate, Tag("<backtranslate>")]
-    | Annotated[Distill, Tag("<distill>")],
-    Discriminator(
-        _kind_of_data,
-        custom_error_type="data",
-        custom_error_message="give a corpus's name, `{backtranslate: ...}` or `{distill: ...}`",
-    ),
-]
-
-
-class Hardware(Settings):
-    """What training runs on. Changing it reruns nothing."""
-
-    device: Literal["auto", "cpu", "gpu"] = "auto"
-    """`auto` means GPUs under Slurm and wherever one is found, else CPUs."""
-    threads: PositiveInt = 2
-    """CPU threads for each training or decoding process."""
-    devices: PositiveInt = 1
-    """GPUs, or CPU processes, that train together on each node."""
-    nodes: PositiveInt = 1
-    """Nodes that train together, under Slurm."""
-
-
-class System(Settings):
-    beam: Beam | None = None
-    """Beam size for scoring and for `translate` (default: 1 if exported, else 4)."""
-
-
-class Trained(System):
-    """A system that the workflow trains."""
-
-    model: Shape
-    """A preset's name, or `{preset: NAME, ...}` with the settings to change."""
-    data: Annotated[
-        list[Data],
-        BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
-        Field(min_length=1),
-    ]
-    """Parallel corpora by name, `{backtranslate: ...}` and `{distill: ...}`."""
-    training: Training
-    """Changes to the preset's training settings."""
-    init: Name | None = None
-    """Start from this system's weights. It may be deeper, but is otherwise of the same shape."""
-    export: Literal["int8"] | None = None
-    """Keep only 8-bit weights in the model folder."""
-    ensemble: Annotated[int, Field(ge=1, le=16)] = 1
-    """Train this many models and average their probabilities."""
-    seeds: Annotated[int, Field(ge=1, le=100)] = 1
-    """Repeat the system with other seeds, as `NAME.seed2` and so on."""
-    hardware: Hardware = Hardware()
-    """Changes to the experiment's `hardware` for this system."""
-
-    _preset = model_validator(mode="before")(with_preset)
-
-    @model_validator(mode="after")
-    def _can_run(self) -> Self:
-        if self.export and self.ensemble > 1:
-            raise ValueError(
-                "export needs one model, as CTranslate2 cannot run an ensemble; "
-                "remove `export` or `ensemble`, or distil the ensemble into a student"
-            )
-        return self
-
-
-class Existing(System):
-    """A model that exists already."""
-
-    pretrained: Template | dict[Pair, str]
-    """A Stillhouse folder, a fairseq checkpoint or a Hugging Face model; or one for each pair."""
-    subwords: Template | None = None
-    """A fairseq checkpoint's SentencePiece model (default: `spm.model` beside it)."""
-
-
-AnySystem = Annotated[
-    Annotated[Trained, Tag("<trained>")] | Annotated[Existing, Tag("<existing>")],
-    Discriminator(
-        lambda value: (
-            "<existing>"
-            if isinstance(value, Existing) or (isinstance(value, dict) and "pretrained" in value)
-            else "<trained>"
-        )
-    ),
-]
+    bleu_loss: NonNegativeFloat | None = None
+    """The most validation BLEU lost. With it the fastest fit is picked, without it the best."""
+    against: Name | None = None
+    """The system that the loss is counted from (default: the best on the validation set)."""
+    megabytes: PositiveFloat | None = None
+    """The largest model."""
+    latency_ms: PositiveFloat | None = None
+    """The longest wait for one sentence, at the 95th percentile."""
 
 
 class Experiment(Settings):
-    """The top level of a config."""
+    """The top level of a config. `data_from: FILE` adds all but the systems of another one."""
 
     name: Name
     """Results go to `results/NAME/`."""
@@ -176,6 +60,14 @@ class Experiment(Settings):
     """Test sets, by name."""
     systems: Annotated[dict[Name, AnySystem], Field(min_length=1)]
     """The systems to build and score, by name."""
+    baseline: Name | None = None
+    """The system that the others are tested against (default: `baseline`, else the first)."""
+    budget: Budget = Budget()
+    """How the student to ship is picked."""
+    benchmark: Annotated[Benchmark | None, Switch] = Benchmark()
+    """How speed is measured, or `false`."""
+    comet: str | None = None
+    """A COMET model, by name or folder, such as `Unbabel/wmt22-comet-da`. It adds a column."""
     clean: Clean = Clean()
     """How training text is cleaned."""
     encoder: str = DEFAULT_ENCODER
@@ -188,3 +80,11 @@ class Experiment(Settings):
     """Seeds the training of every model."""
     store: Path = Path("results/.store")
     """Where each step's output is kept. Experiments that name one store share their work."""
+
+    def members(self, name: str) -> list[Trained]:
+        """The trained systems behind a system, once for each of its models."""
+        system = self.systems[name]
+        if isinstance(system, Reused):
+            return [member for each in system.weights for member in self.members(each)]
+        assert isinstance(system, Trained), "checked with the config"
+        return [system] * system.ensemble

@@ -112,6 +112,8 @@ class Corpus(Source):
     """Search this monolingual corpus for sentences that translate each other."""
     monolingual: bool = False
     """Its languages are not translations of each other."""
+    lines: PositiveInt | None = None
+    """Use only a fixed random sample of this many clean lines (default: all)."""
     clean: Rules = Rules()
     """Changes to the experiment's `clean` for this corpus."""
 
@@ -129,6 +131,8 @@ class Corpus(Source):
 class HeldOut(Source):
     """A validation or test set: the keys of any source, and these."""
 
+    references: Annotated[list[Template], BeforeValidator(listed)] = []
+    """For a test set: files with further references, line for line."""
     holdout: Name | None = None
     """Take the set from this parallel corpus."""
     size: PositiveInt = 1000

@@ -4,15 +4,33 @@ import ctypes
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import ctranslate2
 
 from stillhouse.errors import UserError
 from stillhouse.hardware import NO_GPU, Compute
+from stillhouse.model.folder import ITERATIONS, SHORTLIST_FILE, About
 
 Pieces = list[str]
 END = "</s>"
+
+
+class Search(NamedTuple):
+    beam: int = 1
+    sample: int | None = None  # draw from this many likeliest pieces; 0 means all
+    keep: int = 1  # translations of each line
+    scores: bool = False
+    iterations: int = ITERATIONS  # of mask-predict
+
+
+class Result(Protocol):
+    @property
+    def hypotheses(self) -> list[Pieces]:
+        """A finished one ends in `END`."""
+
+    @property
+    def scores(self) -> list[float]: ...
 
 
 def output_limit(source: Pieces) -> int:
@@ -21,23 +39,32 @@ def output_limit(source: Pieces) -> int:
 
 
 class Engine(Protocol):
-    batch_pieces: int  # source pieces times beam in one batch
+    def batch_pieces(self, beam: int) -> int:
+        """The source pieces in one batch."""
 
-    def translate(self, batches: Sequence[list[Pieces]], beam: int) -> Iterator[list[Pieces]]:
-        """Each batch's translations, in order. A finished translation ends in `END`."""
+    def translate(
+        self, batches: Sequence[list[Pieces]], search: Search
+    ) -> Iterator[Sequence[Result]]:
+        """Each batch's results, in order."""
+
+    def seed(self, number: int) -> None:
+        """Fix what sampling draws. Call it before translating anything."""
 
 
 class CTranslate2Engine:
-    def __init__(self, folder: Path, compute: Compute, int8: bool, start: str | None) -> None:
-        """`start` is a piece that every translation is made to begin with."""
-        self._start = start
-        self.batch_pieces = 32768 if compute.gpu else 2048
-        fast = "auto" if compute.gpu else "int8"
+    def __init__(self, folder: Path, about: About, compute: Compute, int8: bool) -> None:
+        self._start = (about.hub or {}).get("start")  # every translation is made to begin with it
+        self._shortlist, self._gpu = about.shortlist, compute.gpu
+        if about.shortlist and not (folder / SHORTLIST_FILE).exists():
+            raise UserError(f"{folder} has lost its shortlist, {SHORTLIST_FILE}")
+        arithmetic = "auto" if compute.gpu else "int8"
+        if not (int8 and about.rounded):  # a CPU has no float16 kernels
+            arithmetic = "float32" if about.weights == "float16" and not compute.gpu else "default"
         try:
             self._model = ctranslate2.Translator(
                 str(folder),
                 device=ctranslate2_device(compute),
-                compute_type=fast if int8 else "default",
+                compute_type=arithmetic,
                 inter_threads=1 if compute.gpu else compute.threads,
                 intra_threads=1,
                 max_queued_batches=-1,
@@ -45,21 +72,33 @@ class CTranslate2Engine:
         except RuntimeError as error:
             raise UserError(f"{folder}: cannot load the model: {error}") from None
 
-    def translate(self, batches: Sequence[list[Pieces]], beam: int) -> Iterator[list[Pieces]]:
+    def batch_pieces(self, beam: int) -> int:
+        """On a CPU, a batch's logits should stay in the cache."""
+        return 32768 // beam if self._gpu else min(512, 2048 // beam)
+
+    def translate(self, batches: Sequence[list[Pieces]], search: Search) -> Iterator[list[Result]]:
         started = [
             self._model.translate_batch(
                 batch,
                 target_prefix=[[self._start]] * len(batch) if self._start else None,
-                beam_size=beam,
+                beam_size=search.beam,
+                sampling_topk=1 if search.sample is None else search.sample,
+                num_hypotheses=search.keep,
+                return_scores=search.scores,
+                use_vmap=self._shortlist,
                 max_input_length=0,
-                max_decoding_length=max(map(output_limit, batch)),
+                max_decoding_length=output_limit(batch[0]),  # the longest line is first
                 return_end_token=True,
                 disable_unk=True,
                 asynchronous=True,
             )
             for batch in batches
         ]
-        return ([line.result().hypotheses[0] for line in batch] for batch in started)
+        return ([line.result() for line in batch] for batch in started)
+
+    @staticmethod
+    def seed(number: int) -> None:
+        ctranslate2.set_random_seed(number)
 
 
 def ctranslate2_device(compute: Compute) -> str:

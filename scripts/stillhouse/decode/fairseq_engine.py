@@ -1,7 +1,8 @@
-"""Decoding with fairseq's generator, for what CTranslate2 cannot run."""
+"""Decoding with fairseq's models, for what CTranslate2 cannot run."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import stillhouse.plugins  # noqa: F401
 
@@ -9,42 +10,103 @@ import stillhouse.plugins  # noqa: F401
 import torch
 from fairseq import checkpoint_utils
 from fairseq.data.data_utils import collate_tokens
+from fairseq.search import Sampling
 from fairseq.sequence_generator import SequenceGenerator
+from torch import Tensor
 
-from stillhouse.decode.engine import Pieces, output_limit
-from stillhouse.hardware import Compute, choose_precision
-from stillhouse.model.folder import checkpoints_in, read_about
+from stillhouse.decode.engine import Pieces, Search, output_limit
+from stillhouse.errors import UserError
+from stillhouse.hardware import Compute, Precision, choose_precision
+from stillhouse.model.folder import LANGUAGE_MODEL_FILE, About, checkpoints_in
+from stillhouse.plugins.fusion import ShallowFusion
+from stillhouse.plugins.model import Model
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
+class Found(NamedTuple):
+    hypotheses: list[Pieces]
+    scores: list[float]
+
+
+def load_models(files: Sequence[Path], folder: Path, about: About) -> tuple[list[Any], Any]:
+    """The checkpoints' models and task, with the folder's dictionary."""
+    named = {"data": str(folder), "source_lang": about.source, "target_lang": about.target}
+    models, _, task = checkpoint_utils.load_model_ensemble_and_task(
+        list(map(str, files)), arg_overrides=named
+    )
+    return [model.eval() for model in models], task
+
+
+def load_engine(folder: Path, about: About, compute: Compute) -> "FairseqEngine":
+    torch.set_num_threads(compute.threads)
+    stored: Precision = "fp16" if about.weights == "float16" else "fp32"
+    dtype = DTYPES[
+        choose_precision("auto" if compute.gpu and about.rounded else stored, compute.gpu)
+    ]
+    files = checkpoints_in(folder) + [folder / LANGUAGE_MODEL_FILE] * bool(about.fusion)
+    models, task = load_models(files, folder, about)
+    models = [model.to("cuda" if compute.gpu else "cpu", dtype) for model in models]
+    if not about.fusion:
+        return FairseqEngine(models, task)
+    average = about.fusion == "average"
+    fused = ShallowFusion(models[:-1], models[-1].decoder, about.fusion_weight, average)
+    return FairseqEngine(fused, task)
+
+
 class FairseqEngine:
-    """Averages the probabilities of all checkpoints in the folder."""
+    """Several models average their probabilities."""
 
-    def __init__(self, folder: Path, compute: Compute) -> None:
-        torch.set_num_threads(compute.threads)
-        self.batch_pieces = 16384 if compute.gpu else 4096
-        self._device = torch.device("cuda" if compute.gpu else "cpu")
-        dtype = DTYPES[choose_precision("auto" if compute.gpu else "fp32", compute.gpu)]
-        about = read_about(folder)
-        named = {"data": str(folder), "source_lang": about.source, "target_lang": about.target}
-        models, _, task = checkpoint_utils.load_model_ensemble_and_task(
-            [str(path) for path in checkpoints_in(folder)], arg_overrides=named
-        )
-        self._models = [model.to(self._device, dtype).eval() for model in models]
-        self._task = task
+    def __init__(self, models: list[Any] | ShallowFusion, task: Any) -> None:
+        self.models, self._task = models, task
+        alone = isinstance(models, list) and len(models) == 1 and isinstance(models[0], Model)
+        self._writer = models[0] if alone else None
+        first = models[0] if isinstance(models, list) else models
+        self._device = next(first.parameters()).device
 
-    def translate(self, batches: Sequence[list[Pieces]], beam: int) -> Iterator[list[Pieces]]:
+    def batch_pieces(self, beam: int) -> int:
+        return (16384 if self._device.type == "cuda" else 4096) // beam
+
+    def translate(self, batches: Sequence[list[Pieces]], search: Search) -> Iterator[list[Found]]:
         known, words = self._task.source_dictionary, self._task.target_dictionary
         left = self._task.cfg.left_pad_source
+        greedy = search[:4] == Search()[:4]
+        if self._writer and not (self._writer.stepwise or greedy):
+            raise UserError("this model writes several pieces at a time, so it has no beam")
         for batch in batches:
             ids = [torch.tensor([*map(known.index, line), known.eos()]) for line in batch]
             tokens = collate_tokens(ids, known.pad(), left_pad=left).to(self._device)
-            # fairseq ends a line by force at this length, which callers then see as too long.
+            # A line is ended by force at this length, which callers then see as too long.
             longest = max(map(output_limit, batch))
-            generator = SequenceGenerator(
-                self._models, words, beam, max_len_b=longest, unk_penalty=float("inf")
+            if not (self._writer and greedy):
+                yield self._searched(tokens, longest, search)
+                continue
+            with torch.no_grad():
+                written = self._writer.write(tokens, longest, search.iterations).tolist()
+            ended = (
+                ids[: ids.index(words.eos()) + 1] if words.eos() in ids else ids for ids in written
             )
-            source = {"src_tokens": tokens, "src_lengths": tokens.ne(words.pad()).sum(1)}
-            found = generator.generate(self._models, {"net_input": source})
-            yield [[words[piece] for piece in best["tokens"].tolist()] for best, *_ in found]
+            yield [Found([[words[i] for i in ids if i != words.pad()]], []) for ids in ended]
+
+    def _searched(self, tokens: Tensor, longest: int, search: Search) -> list[Found]:
+        words = self._task.target_dictionary
+        generator = SequenceGenerator(
+            self.models,
+            words,
+            search.beam if search.sample is None else search.keep,
+            max_len_b=longest,
+            unk_penalty=float("inf"),
+            search_strategy=None if search.sample is None else Sampling(words, search.sample or -1),
+        )
+        source = {"src_tokens": tokens, "src_lengths": tokens.ne(words.pad()).sum(1)}
+        return [
+            Found(
+                [[words[piece] for piece in each["tokens"].tolist()] for each in line],
+                [float(each["score"]) for each in line],
+            )
+            for line in generator.generate(self.models, {"net_input": source})
+        ]
+
+    @staticmethod
+    def seed(number: int) -> None:
+        torch.manual_seed(number)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from stillhouse.decode.engine import Pieces
+from stillhouse.subwords.vocabulary import WORD_START
 
-_WORD_START = "\u2581"
 _CLAUSE_ENDS = tuple(",;:.!?，、；：،")
 
 
@@ -21,4 +21,4 @@ def cut(pieces: Pieces, limit: int) -> Iterator[Pieces]:
 
 def _boundary(before: str, after: str) -> tuple[bool, bool, bool]:
     inside_character = after[:4] in ("<0x8", "<0x9", "<0xA", "<0xB")
-    return not inside_character, after.startswith(_WORD_START), before.endswith(_CLAUSE_ENDS)
+    return not inside_character, after.startswith(WORD_START), before.endswith(_CLAUSE_ENDS)

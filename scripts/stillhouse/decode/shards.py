@@ -1,52 +1,97 @@
 """Translate a corpus in shards, and merge them into synthetic pairs."""
 
 import json
+import math
+from array import array
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from stillhouse.corpus.folder import TEXT_FILE, langs_of, shard_lines, write_corpus
+import numpy as np
+
+from stillhouse.corpus.folder import column_of, langs_of, rows_of, shard_lines, write_corpus
 from stillhouse.corpus.funnel import Funnel
-from stillhouse.decode.translator import Translator
+from stillhouse.decode.engine import Search
+from stillhouse.decode.translator import Translation, Translator
 from stillhouse.errors import UserError
 from stillhouse.hardware import Compute
 from stillhouse.progress import track
-from stillhouse.text import Row, aligned, batched, read_lines, write_lines
+from stillhouse.text import Row, aligned, batched, read_lines, write_rows
 
 _OUTPUT_FILE = "translations.zst"
+_SCORES_FILE = "scores.float32"
 _SHARD_FILE = "shard.json"
 
 
 def decode_shard(
-    out: Path, corpus: Path, model: Path, shard: int, shards: int, beam: int, compute: Compute
+    out: Path,
+    corpus: Path,
+    model: Path,
+    shard: int,
+    shards: int,
+    beam: int,
+    compute: Compute,
+    sample: int | None = None,
+    samples: int = 1,
+    closest: bool = False,
+    scores: bool = False,
 ) -> None:
-    """Write one line for each of the shard's lines. An unfinished translation is left empty."""
-    translator = Translator(model, beam, compute.threads, compute.gpu)
-    span = shard_lines(corpus, shard, shards)
-    lines = islice(read_lines(corpus / TEXT_FILE), span.start, span.stop)
-    blocks = batched(lines, 50_000 if compute.gpu else 5000)
-    found = (line for block in blocks for line in translator.translations(block))
-    texts = (line.text if line.finished else "" for line in track(found, total=len(span)))
-    write_lines(out / _OUTPUT_FILE, texts)
-    (out / _SHARD_FILE).write_text(json.dumps({"shard": shard, "lang": translator.about.target}))
+    """Write a row of translations for each of the shard's lines. An unfinished one is empty."""
+    threads = compute.threads if sample is None else 1  # or the draws would depend on timing
+    translator = Translator(model, beam, threads, compute.gpu, paragraphs=False)
+    about = translator.about
+    search = Search(beam, sample, beam if closest else samples, scores, about.iterations)
+    translator.seed(shard + 1)
+    span, langs, kept = shard_lines(corpus, shard, shards), langs_of(corpus), array("f")
+    column = langs.index(about.source)
+
+    def rows() -> Iterator[Row]:
+        wanted = islice(rows_of(corpus), span.start, span.stop)
+        for block in batched(wanted, 50_000 if compute.gpu else 5000):
+            ranks = translator.candidates([row[column] for row in block], search)
+            for row, *found in zip(block, *ranks, strict=True):
+                found = [_closest(found, row[1 - column])] if closest else found
+                kept.extend(each.score if each.finished else math.nan for each in found if scores)
+                yield [each.text if each.finished else "" for each in found]
+
+    write_rows(out / _OUTPUT_FILE, track(rows(), total=len(span)))
+    if scores:
+        (out / _SCORES_FILE).write_bytes(kept.tobytes())
+    (out / _SHARD_FILE).write_text(json.dumps({"shard": shard, "lang": about.target}))
 
 
-def merge_shards(out: Path, corpus: Path, shards: list[Path]) -> None:
-    """Pair each real line with its translation. Columns are named by language, not by role."""
+def _closest(found: list[Translation], reference: str) -> Translation:
+    """Sequence-level interpolation (Kim and Rush 2016)."""
+    from sacrebleu import sentence_chrf
+
+    return max(found, key=lambda each: (each.finished, sentence_chrf(each.text, [reference]).score))
+
+
+def merge_shards(out: Path, corpus: Path, shards: list[Path], drop_worst: float = 0) -> None:
+    """Pair each real line with its translations. Columns are named by language, not by role."""
     about = {folder: json.loads((folder / _SHARD_FILE).read_text()) for folder in shards}
     ordered = sorted(shards, key=lambda folder: about[folder]["shard"])
     if [about[folder]["shard"] for folder in ordered] != list(range(len(shards))):
         raise UserError(f"a shard of {corpus} is missing")
-    real, funnel = read_lines(corpus / TEXT_FILE), Funnel()
+    made = about[shards[0]]["lang"]
+    (given,) = (lang for lang in langs_of(corpus) if lang != made)
+    real, funnel, worst = column_of(corpus, given), Funnel(), iter(list[bool]())
+    if drop_worst:
+        scores = np.concatenate([np.fromfile(f / _SCORES_FILE, np.float32) for f in ordered])
+        worst = iter(scores < np.nanquantile(scores, drop_worst))
 
     def pairs() -> Iterator[Row]:
         for number, folder in enumerate(ordered):
             lines = islice(real, len(shard_lines(corpus, number, len(shards))))
             names = [f"shard {number} of {corpus}", str(folder)]
-            for row in aligned([lines, read_lines(folder / _OUTPUT_FILE)], names):
-                funnel.count(None if row[1] else "unfinished translation")
-                if row[1]:
-                    yield row
+            for line, row in aligned([lines, read_lines(folder / _OUTPUT_FILE)], names):
+                for text in row.split("\t"):
+                    if next(worst, False):
+                        funnel.drop("low score", (line, text))
+                        continue
+                    funnel.count(None if text else "unfinished translation")
+                    if text:
+                        yield line, text
 
-    write_corpus(out, [*langs_of(corpus), about[shards[0]]["lang"]], pairs())
+    write_corpus(out, [given, made], pairs())
     funnel.save(out)

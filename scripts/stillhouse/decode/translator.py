@@ -1,22 +1,30 @@
 """Raw text in, raw text out, line for line."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from statistics import fmean
+from typing import NamedTuple, TypeVar
 
 from stillhouse.decode import segments
-from stillhouse.decode.engine import END, CTranslate2Engine, Engine, Pieces, output_limit
+from stillhouse.decode.engine import END, CTranslate2Engine, Engine, Pieces, Search, output_limit
+from stillhouse.decode.guards import Guards
 from stillhouse.decode.hub_tokenizer import HubTokenizer
+from stillhouse.errors import UserError
 from stillhouse.hardware import Compute
 from stillhouse.model.folder import read_about
 from stillhouse.sentences import joined, sentences
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
 from stillhouse.text import by_length, normalise
 
+T = TypeVar("T")
+_MAY_END_SENTENCE = re.compile(r"[.!?؟।。！？].")
+
 
 class Translation(NamedTuple):
     text: str
     finished: bool  # false if the model was stopped before it ended the line itself
+    score: float = 0.0  # the mean log-probability of its pieces, if the search asked for it
 
 
 class Translator:
@@ -29,59 +37,127 @@ class Translator:
         threads: int = 1,
         gpu: bool = False,
         int8: bool = True,
+        *,
+        paragraphs: bool = True,
+        engine: Engine | None = None,
     ) -> None:
+        """Without `paragraphs`, a line is split only if it is too long for the model."""
         folder, compute = Path(folder), Compute(threads, gpu)
-        self.about = read_about(folder)
-        self.beam = beam or self.about.beam
-        hub = self.about.hub
+        self.about = about = read_about(folder)
+        if not about.translates:
+            raise UserError(f"{folder} is a language model, which cannot translate")
+        self.beam, self._paragraphs = beam or about.beam, paragraphs
+        self.search = Search(self.beam, None if beam else about.sample, iterations=about.iterations)
+        hub = about.hub
         self._vocabulary = HubTokenizer(folder, hub) if hub else Vocabulary(folder / MODEL_FILE)
-        self._engine: Engine
-        if self.about.engine == "ctranslate2":
-            self._engine = CTranslate2Engine(
-                folder, compute, int8, (hub and hub.get("start")) or None
-            )
+        self._guards = Guards(folder, about) if about.guards else None
+        if engine:
+            self._engine = engine
+        elif about.engine == "ctranslate2":
+            self._engine = CTranslate2Engine(folder, about, compute, int8)
         else:
-            from stillhouse.decode.fairseq_engine import FairseqEngine
+            from stillhouse.decode.fairseq_engine import load_engine
 
-            self._engine = FairseqEngine(folder, compute)
+            self._engine = load_engine(folder, about, compute)
+        if about.sample is not None:
+            self.seed(1)
+
+    def seed(self, number: int) -> None:
+        """Fix what sampling draws on one thread. Call it before translating anything."""
+        self._engine.seed(number)
 
     def translate(self, lines: Sequence[str]) -> list[str]:
-        """One translation for each line. An empty line stays empty."""
+        """One translation for each line, be it a sentence or a paragraph. An empty one stays so."""
         return [translation.text for translation in self.translations(lines)]
 
+    def translate_text(self, text: str) -> str:
+        """Translate a text, and keep its line breaks."""
+        return "\n".join(self.translate(text.split("\n")))
+
     def translations(self, lines: Sequence[str]) -> list[Translation]:
+        return self.candidates(lines, self.search)[0]
+
+    def candidates(self, lines: Sequence[str], search: Search) -> list[list[Translation]]:
+        """`search.keep` translations of all the lines, the likeliest first."""
         if isinstance(lines, str):
             raise TypeError("pass a list of lines, not one string")
         lines = [normalise(line) for line in lines]
-        encoded = zip(lines, self._vocabulary.encode(lines), strict=True)
-        parts = [self._parts(line, pieces) for line, pieces in encoded]
-        done = self._translate_parts([part for line in parts for part in line])
-        results = []
-        for line in parts:
-            found = [next(done) for _ in line]
-            # Byte pieces can spell a line break or a tab.
-            text = normalise(joined([part.text for part in found], self.about.target))
-            results.append(Translation(text, all(part.finished for part in found)))
-        return results
+        several = {
+            number: sentences(line, self.about.source) or [line]
+            for number, line in enumerate(lines)
+            if self._paragraphs and _MAY_END_SENTENCE.search(line)
+        }
+        units, places = _spread(lines, several)
+        return [self._joined(each, places, len(lines)) for each in self._guarded(units, search)]
 
-    def _parts(self, line: str, pieces: Pieces) -> list[Pieces]:
-        if len(pieces) <= self.about.usual_pieces:
-            return [pieces] if pieces else []
+    def _guarded(self, lines: list[str], search: Search) -> list[list[Translation]]:
+        lines, taken = self._guards.before(lines) if self._guards else (lines, {})
+        encoded = self._vocabulary.encode(lines)
+        long = {
+            number: self._cut(lines[number])
+            for number, pieces in enumerate(encoded)
+            if len(pieces) > self.about.usual_pieces
+        }
+        parts, places = _spread(encoded, long)
+        ranks = [self._joined(each, places, len(lines)) for each in self._decoded(parts, search)]
+        for found in ranks:
+            for number, (text, finished, score) in enumerate(found):
+                whole = Guards.after(text, taken[number]) if number in taken else text
+                # Byte pieces can spell a line break or a tab.
+                if (whole := normalise(whole)) != text:
+                    found[number] = Translation(whole, finished, score)
+        return ranks
+
+    def _cut(self, line: str) -> list[Pieces]:
         return [
             part
-            for sentence in self._vocabulary.encode(sentences(line, self.about.source))
+            for sentence in self._vocabulary.encode(sentences(line, self.about.source) or [line])
             for part in segments.cut(sentence, self.about.most_pieces)
         ]
 
-    def _translate_parts(self, parts: list[Pieces]) -> Iterator[Translation]:
+    def _joined(
+        self, found: list[Translation], places: dict[int, list[int]], size: int
+    ) -> list[Translation]:
+        for number, own in places.items():
+            texts, finished, scores = zip(*(found[place] for place in own), strict=True)
+            text = joined([text for text in texts if text], self.about.target)
+            found[number] = Translation(text, all(finished), fmean(scores))
+        return found[:size]
+
+    def _decoded(self, parts: list[Pieces], search: Search) -> list[list[Translation]]:
+        numbers = [number for number, part in enumerate(parts) if part]
+        sources = [parts[number] for number in numbers]
         if isinstance(self._vocabulary, HubTokenizer):
-            parts = self._vocabulary.framed(parts)
-        batches = by_length(parts, self._engine.batch_pieces // self.beam)
-        outputs = self._engine.translate([[parts[i] for i in b] for b in batches], self.beam)
-        found: dict[int, Pieces] = {}
-        for batch, output in zip(batches, outputs, strict=True):
-            found.update(zip(batch, output, strict=True))
-        ordered = [found[i][: output_limit(part)] for i, part in enumerate(parts)]
-        finished = [pieces[-1:] == [END] for pieces in ordered]
-        texts = [pieces[: len(pieces) - end] for pieces, end in zip(ordered, finished, strict=True)]
-        return map(Translation, self._vocabulary.decode(texts), finished)
+            sources = self._vocabulary.framed(sources)
+        elif self.about.tag:
+            sources = [[self.about.tag, *source] for source in sources]
+        batches = by_length(sources, self._engine.batch_pieces(max(search.beam, search.keep)))
+        results = self._engine.translate([[sources[i] for i in b] for b in batches], search)
+        ranks = [[Translation("", True)] * len(parts) for _ in range(search.keep)]
+        for batch, found in zip(batches, results, strict=True):
+            for rank, translations in enumerate(ranks):
+                outputs = [
+                    result.hypotheses[rank][: output_limit(sources[i])]
+                    for i, result in zip(batch, found, strict=True)
+                ]
+                ended = [pieces[-1:] == [END] for pieces in outputs]
+                texts = self._vocabulary.decode(
+                    [
+                        pieces[:-1] if end else pieces
+                        for pieces, end in zip(outputs, ended, strict=True)
+                    ]
+                )
+                for i, result, text, end in zip(batch, found, texts, ended, strict=True):
+                    score = result.scores[rank] if search.scores else 0.0
+                    translations[numbers[i]] = Translation(text, end, score)
+        return ranks
+
+
+def _spread(items: list[T], split: dict[int, list[T]]) -> tuple[list[T], dict[int, list[int]]]:
+    """Each split item's first part takes its place and the rest go last. Also says where."""
+    flat, places = list(items), {}
+    for number, (first, *rest) in split.items():
+        flat[number] = first
+        places[number] = [number, *range(len(flat), len(flat) + len(rest))]
+        flat += rest
+    return flat, places

@@ -71,7 +71,7 @@ def adopt_hub(out: Path, model: Path, source: str, target: str, beam: int | None
         config, tokenizer = AutoConfig.from_pretrained(model), AutoTokenizer.from_pretrained(model)
         if not config.is_encoder_decoder:
             raise ValueError("it is not an encoder-decoder model")
-        hub = _language_settings(model, config, tokenizer, source, target)
+        hub = language_settings(model, config, tokenizer, source, target)
         TransformersConverter(str(model)).convert(str(out / "converted"))
     except (OSError, ValueError) as error:
         raise UserError(f"{model} cannot be used as a translation model: {error}") from None
@@ -80,7 +80,7 @@ def adopt_hub(out: Path, model: Path, source: str, target: str, beam: int | None
     _describe(out, source, target, beam, "ctranslate2", hub)
 
 
-def _language_settings(
+def language_settings(
     model: Path, config: Any, tokenizer: Any, source: str, target: str
 ) -> dict[str, str]:
     """T5 takes a prompt, OPUS-MT a target tag if it has several, and NLLB and its kin two codes."""

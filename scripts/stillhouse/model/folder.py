@@ -1,18 +1,23 @@
 """The description that every model folder carries."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import MISSING, asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from stillhouse.casing import CASING_FILE
 from stillhouse.digests import file_sha256
 from stillhouse.errors import UserError
 from stillhouse.subwords.vocabulary import MODEL_FILE
 
-FORMAT = 1
+FORMAT = 2
+ITERATIONS = 4
 ABOUT_FILE = "model.json"
 TOKENIZER_FOLDER = "tokenizer"  # a Hugging Face model has this in place of a subword model
 CHECKPOINT_FILE = "checkpoint.pt"
+SHORTLIST_FILE = "vmap.txt"  # CTranslate2's name for it
+LANGUAGE_MODEL_FILE = "language_model.pt"
+ENCODER_FOLDER = "encoder"  # a Hugging Face encoder whose states the model reads
 
 
 @dataclass(frozen=True)
@@ -20,27 +25,41 @@ class About:
     source: str
     target: str
     engine: Literal["ctranslate2", "fairseq"]
-    weights: Literal["float32", "int8"]
+    weights: Literal["float32", "float16", "int8"]
     beam: int
     subwords_sha256: str
     usual_pieces: int  # a longer line is translated sentence by sentence
     most_pieces: int  # a longer sentence is cut between words
     training: list[dict[str, Any]]  # one record for each member of an ensemble
     hub: dict[str, str] | None = None  # how a Hugging Face model is told its languages
-    format: int = FORMAT
+    # Format 2 adds the rest.
+    translates: bool = True  # or it is a language model
+    rounded: bool = True  # it computes in 8 bits or half precision, whatever its weights
+    tag: str | None = None  # the piece that names the target language
+    guards: bool = False
+    shortlist: bool = False
+    sample: int | None = None  # as in a search
+    iterations: int = ITERATIONS
+    fusion: Literal["shallow", "average"] | None = None
+    fusion_weight: float = 0.0
 
     def save(self, folder: Path) -> None:
-        (folder / ABOUT_FILE).write_text(json.dumps(asdict(self), indent=1) + "\n")
+        """In the lowest format that holds it, so that stored results keep their checksums."""
+        usual = {f.name: f.default for f in fields(self) if f.name != "hub"}
+        given = {k: v for k, v in asdict(self).items() if usual.get(k, MISSING) != v}
+        newer = any(usual.get(key, MISSING) is not MISSING for key in given)
+        text = json.dumps(given | {"format": FORMAT if newer else 1}, indent=1)
+        (folder / ABOUT_FILE).write_text(text + "\n")
 
 
 def read_about(folder: Path) -> About:
     """Read a folder's description and check that its subword model is the one it names."""
     try:
-        fields = json.loads((folder / ABOUT_FILE).read_text())
-        if fields["format"] > FORMAT:
+        given = json.loads((folder / ABOUT_FILE).read_text())
+        if given.pop("format") > FORMAT:
             raise UserError(f"{folder} was made by a newer Stillhouse; upgrade to read it")
-        about, found = About(**fields), subwords_sha256(folder)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        about, found = About(**given), subwords_sha256(folder)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{folder} is not a Stillhouse model folder: {error}") from None
     if found != about.subwords_sha256:
         raise UserError(f"the subword model in {folder} is not the one that it was trained with")
@@ -62,7 +81,8 @@ def checkpoints_in(folder: Path) -> list[Path]:
 def size_mb(folder: Path) -> float:
     """The size of the files that translating needs."""
     if read_about(folder).engine == "fairseq":
-        files = checkpoints_in(folder)
+        files = [*folder.glob("*.pt"), *folder.glob(f"{ENCODER_FOLDER}/*")]
     else:
         files = [folder / "model.bin", *folder.glob("*vocabulary.json")]
+    files += [*folder.glob(SHORTLIST_FILE), *folder.glob(CASING_FILE)]
     return sum(file.stat().st_size for file in files + _subword_files(folder)) / 1e6

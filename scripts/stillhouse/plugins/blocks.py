@@ -37,7 +37,7 @@ class Dropout(nn.Dropout):
         return states if residual is None else residual + states
 
 
-def _linear(inputs: int, outputs: int, zero: bool = False) -> nn.Linear:
+def linear(inputs: int, outputs: int, zero: bool = False) -> nn.Linear:
     layer = nn.Linear(inputs, outputs, bias=False)
     nn.init.normal_(layer.weight, std=0.0 if zero else 0.7 * inputs**-0.5)
     return layer
@@ -50,8 +50,8 @@ class Attention(nn.Module):
         super().__init__()
         self.heads = heads
         self.norm = nn.LayerNorm(width)
-        self.query, self.key, self.value = (_linear(width, width) for _ in range(3))
-        self.out = _linear(width, width, zero=True)
+        self.query, self.key, self.value = (linear(width, width) for _ in range(3))
+        self.out = linear(width, width, zero=True)
 
     def forward(
         self,
@@ -83,13 +83,56 @@ class Attention(nn.Module):
         return states.view(*states.shape[:2], self.heads, -1).transpose(1, 2)
 
 
+class Average(nn.Module):
+    """Average attention (Zhang et al. 2018): a gated mean of the states so far."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.gates = linear(2 * width, 2 * width)
+
+    def forward(self, states: Tensor, mask: None, cache: Cache | None = None) -> Tensor:
+        states = self.norm(states)
+        sums, counts = states.cumsum(1), torch.ones_like(states[..., :1]).cumsum(1)
+        if cache:
+            sums, counts = sums + cache["sum"], counts + cache["count"]
+        if cache is not None:
+            cache.update(sum=sums[:, -1:], count=counts[:, -1:])
+        mean = sums / counts
+        own, past = self.gates(torch.cat([states, mean], -1)).sigmoid().chunk(2, -1)
+        return own * states + past * mean  # type: ignore[no-any-return]
+
+
+class SimpleRecurrence(nn.Module):
+    """The SRU (Lei et al. 2018), or without its reset gate the SSRU (Kim et al. 2019)."""
+
+    def __init__(self, width: int, reset: bool) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.candidate, self.forget = linear(width, width), nn.Linear(width, width)
+        self.reset = nn.Linear(width, width) if reset else None
+
+    def forward(self, states: Tensor, mask: None, cache: Cache | None = None) -> Tensor:
+        states = self.norm(states)
+        cells = [cache["cell"] if cache else torch.zeros_like(states[:, 0])]
+        candidates, kept = self.candidate(states), self.forget(states).sigmoid()
+        for candidate, share in zip(candidates.unbind(1), kept.unbind(1), strict=True):
+            cells.append(candidate.lerp(cells[-1], share))
+        if cache is not None:
+            cache["cell"] = cells[-1]
+        found = torch.stack(cells[1:], 1)
+        if self.reset is None:
+            return found.relu()
+        return states.lerp(found.tanh(), self.reset(states).sigmoid())  # type: ignore[no-any-return]
+
+
 class FeedForward(nn.Module):
     def __init__(self, width: int, inner: int, gated: bool) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.up = _linear(width, inner)
-        self.gate = _linear(width, inner) if gated else None
-        self.down = _linear(inner, width, zero=True)
+        self.up = linear(width, inner)
+        self.gate = linear(width, inner) if gated else None
+        self.down = linear(inner, width, zero=True)
 
     def forward(self, states: Tensor) -> Tensor:
         states = self.norm(states)

@@ -1,24 +1,38 @@
-"""The output layer and label-smoothed cross-entropy as one operation."""
+"""The one loss: smoothed cross-entropy, fused with the output layer, with or without a teacher."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from fairseq import metrics
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
+from torch.nn import functional
+
+from stillhouse.plugins.model import Batch, Guess, Model
+from stillhouse.subwords.vocabulary import BLANK, PAD
 
 _CPU_CHUNK_LOGITS = 2**20  # fits the processor's cache
 _GPU_CHUNK_LOGITS = 2**27
 _EVEN_SHARE = 0.1  # of the sampled pieces, drawn without regard to frequency
 
 
+class Lesson(NamedTuple):
+    """A teacher's states and output layer, and its share of the target."""
+
+    states: Tensor
+    weight: Tensor
+    bias: Tensor
+    share: float
+
+
 class FusedLoss(torch.autograd.Function):
     """Summed cross-entropy against `(1 - smoothing) * one_hot + smoothing * spread`.
 
-    Gradients are taken chunk by chunk in the forward pass, so logits are never kept.
+    A lesson mixes the teacher's distribution into that target. Gradients are taken chunk by chunk
+    in the forward pass, so logits are never kept.
     """
 
     @staticmethod
@@ -31,7 +45,10 @@ class FusedLoss(torch.autograd.Function):
         spread: Tensor,
         smoothing: float,
         learn: bool,
+        lesson: Lesson | None = None,
     ) -> Tensor:
+        own = 1 - lesson.share if lesson else 1
+        sure, smoothing = own * (1 - smoothing), own * smoothing
         chunk = max(128, (_CPU_CHUNK_LOGITS if states.is_cpu else _GPU_CHUNK_LOGITS) // len(weight))
         loss = states.new_zeros((), dtype=torch.float)
         to_states = torch.empty_like(states)
@@ -40,11 +57,19 @@ class FusedLoss(torch.autograd.Function):
         for start in range(0, len(states), chunk):
             part, wanted = states[start : start + chunk], target[start : start + chunk, None]
             logs = torch.addmm(bias, part, weight.T).log_softmax(1, dtype=torch.float)
-            loss -= (1 - smoothing) * logs.gather(1, wanted).sum()
+            loss -= sure * logs.gather(1, wanted).sum()
             loss -= smoothing * (logs @ spread).sum()
+            if lesson:
+                known = torch.addmm(
+                    lesson.bias, lesson.states[start : start + chunk], lesson.weight.T
+                )
+                taught = known.softmax(1, dtype=torch.float)
+                loss -= lesson.share * taught.flatten() @ logs.flatten()
             if learn:
                 error = logs.exp_().sub_(spread, alpha=smoothing)
-                error.scatter_add_(1, wanted, error.new_full(wanted.shape, smoothing - 1))
+                error.scatter_add_(1, wanted, error.new_full(wanted.shape, -sure))
+                if lesson:
+                    error.sub_(taught, alpha=lesson.share)
                 to_bias += error.sum(0)
                 error = error.to(states.dtype)
                 torch.mm(error, weight, out=to_states[start : start + chunk])
@@ -54,7 +79,7 @@ class FusedLoss(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(gradient * scale for gradient in ctx.saved_tensors), None, None, None, None)
+        return (*(gradient * scale for gradient in ctx.saved_tensors), *[None] * 5)
 
 
 def sample_pieces(target: Tensor, chances: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -89,27 +114,56 @@ class FusedCriterion(FairseqCriterion):
         super().__init__(task)
         self.smoothing = label_smoothing
         self.chances = None
+        self.teacher: list[Model] = []  # in a list, or the trainer would take it for its own
+        self.teacher_share = 0.0
         if 0 < softmax_sample < len(task.target_dictionary):
             self.chances = sampling_chances(task.target_counts, softmax_sample)
 
     def forward(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, int, dict[str, Any]]:
-        real = sample["target"].flatten().ne(self.padding_idx).nonzero().squeeze(1)
-        states = model(**sample["net_input"], features_only=True).flatten(0, 1)
-        states, target = states.index_select(0, real), sample["target"].flatten()[real]
-        weight, bias = model.decoder.stack.embedding.weight, model.decoder.output_bias
-        spread = torch.ones_like(bias, dtype=torch.float)
+        batches = sample.get("batches", [sample])
+        found = [self._loss(*each) for each in zip(batches, model(batches=batches), strict=True)]
+        loss, tokens = torch.stack([loss for loss, _ in found]).sum(), sum(n for _, n in found)
+        lines = sum(batch["nsentences"] for batch in batches)
+        return loss, tokens, {"loss": loss.detach(), "ntokens": tokens, "nsentences": lines}
+
+    def _loss(self, batch: Batch, guess: Guess) -> tuple[Tensor, int]:
+        """The summed loss, and the number of pieces predicted."""
+        real = guess.target.flatten().ne(PAD).nonzero().squeeze(1)
+        target, spread = (
+            guess.target.flatten()[real],
+            torch.ones_like(guess.bias, dtype=torch.float),
+        )
+        pieces = None
         if self.training and self.chances is not None:
             # Weighing each piece by one over its chance estimates the full softmax's sum.
-            pieces, chances, target = sample_pieces(target, self.chances.to(target.device))
-            weight, spread = weight.index_select(0, pieces), 1 / chances
-            bias = bias.index_select(0, pieces) - chances.log().to(bias.dtype)
+            chances = self.chances.to(target.device, copy=True)
+            if guess.frames is not None:
+                chances[BLANK] = 1  # the first piece, so its place in the sample is the same
+            pieces, chances, target = sample_pieces(target, chances)
+            spread = 1 / chances
+
+        def layer(of: Guess) -> tuple[Tensor, Tensor]:
+            if pieces is None:
+                return of.weight, of.bias
+            bias = of.bias.index_select(0, pieces) - chances.log().to(of.bias.dtype)
+            return of.weight.index_select(0, pieces), bias
+
+        if guess.frames is not None:
+            logs = functional.linear(guess.states, *layer(guess)).float().log_softmax(2)
+            lengths = guess.target.ne(PAD).sum(1)
+            loss = functional.ctc_loss(
+                logs.transpose(0, 1), target, guess.frames, lengths, BLANK, "sum", True
+            )
+            return loss + guess.penalty, len(real)
+        lesson = None
+        if self.training and self.teacher and batch["objective"] == "translate":
+            with torch.no_grad():
+                known = self.teacher[0].to(guess.states).guess(batch)
+                lesson = Lesson(known.states.flatten(0, 1)[real], *layer(known), self.teacher_share)
+        states = guess.states.flatten(0, 1).index_select(0, real)
         smoothing = self.smoothing if self.training else 0.0
-        loss = FusedLoss.apply(
-            states, weight, bias, target, spread / spread.sum(), smoothing, torch.is_grad_enabled()
-        )
-        tokens = sample["ntokens"]
-        logged = {"loss": loss.detach(), "ntokens": tokens, "nsentences": sample["nsentences"]}
-        return loss, tokens, logged
+        settings = (spread / spread.sum(), smoothing, torch.is_grad_enabled(), lesson)
+        return FusedLoss.apply(states, *layer(guess), target, *settings) + guess.penalty, len(real)
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:

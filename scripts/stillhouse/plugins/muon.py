@@ -93,7 +93,9 @@ class Muon(FairseqOptimizer):
     @torch.no_grad()
     def step(self, closure: None = None, scale: float = 1.0, groups: None = None) -> None:
         hidden = self.param_groups[0]
-        for (_, columns), params in self._by_shape.items():
+        for (_, columns), alike in self._by_shape.items():
+            if not (params := [param for param in alike if param.grad is not None]):
+                continue
             directions = torch.stack([_wide(self._look_ahead(param)) for param in params])
             if directions.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False):
                 directions = directions.bfloat16()

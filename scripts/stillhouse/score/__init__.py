@@ -1,1 +1,1 @@
-"""Scores and their tables."""
+"""Scores, their significance, and what a model costs to run."""

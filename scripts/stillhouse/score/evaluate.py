@@ -4,22 +4,31 @@ import json
 import shutil
 import time
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
-from stillhouse.corpus.folder import column_of
-from stillhouse.decode.translator import Translator
+import numpy as np
+
+from stillhouse.corpus.folder import column_of, lines_in
+from stillhouse.errors import UserError
 from stillhouse.hardware import Compute
-from stillhouse.languages import UNSPACED, base_language
+from stillhouse.languages import close_languages
 from stillhouse.model.folder import size_mb
-from stillhouse.score.metrics import Scorer
-from stillhouse.text import atomic, read_lines, write_lines
+from stillhouse.score.bootstrap import resampled
+from stillhouse.score.metrics import SIGNATURES, Scorer, Statistics
+from stillhouse.sentences import count_words
+from stillhouse.text import aligned, atomic, read_lines, write_lines
 
 OUTPUT_FILE = "translations.txt"
 SCORES_FILE = "scores.json"
 _SPEED_FILE = "speed.json"
+_LENGTH_CUTS = (0.25, 0.5, 0.75, 0.9)  # quantiles
 
 
 def translate_test(out: Path, model: Path, test: Path, compute: Compute) -> None:
     """On a CPU, speed is taken on one thread by processor time, which other jobs barely move."""
+    from stillhouse.decode.translator import Translator
+
     translator = Translator(model, threads=1, gpu=compute.gpu)
     lang = translator.about.source
     lines = list(column_of(test, lang))
@@ -30,7 +39,7 @@ def translate_test(out: Path, model: Path, test: Path, compute: Compute) -> None
     seconds = clock() - started
     write_lines(out / OUTPUT_FILE, translations)
     speed = {
-        "words_per_second": sum(_words(line, lang) for line in lines) / seconds,
+        "words_per_second": sum(count_words(line, lang) for line in lines) / seconds,
         "size_mb": size_mb(model),
         "beam": translator.beam,
         "engine": translator.about.engine,
@@ -39,20 +48,61 @@ def translate_test(out: Path, model: Path, test: Path, compute: Compute) -> None
     (out / _SPEED_FILE).write_text(json.dumps(speed))
 
 
-def _words(line: str, lang: str) -> int:
-    """Words, or characters where the language has no spaces."""
-    words = line.split()
-    return sum(map(len, words)) if base_language(lang) in UNSPACED else len(words)
+def take_output(out: Path, file: Path, test: Path) -> None:
+    """Another system's translation of a test set."""
+    lines = list(read_lines(file))
+    if len(lines) != lines_in(test):
+        raise UserError(f"{file} has {len(lines):,} lines, and the test set {lines_in(test):,}")
+    write_lines(out / OUTPUT_FILE, lines)
+    (out / _SPEED_FILE).write_text("{}")
 
 
 def score_test(
-    out: Path, test: Path, source: str, target: str, translated: Path | None = None
+    out: Path,
+    test: Path,
+    source: str,
+    target: str,
+    translated: Path | None = None,
+    references: list[Path] | None = None,
+    language_id: Path | None = None,
 ) -> None:
-    """Without translations, score the source itself."""
-    output = read_lines(translated / OUTPUT_FILE) if translated else column_of(test, source)
-    scores = Scorer(target, [list(column_of(test, target))]).score(list(output))
-    speed = json.loads((translated / _SPEED_FILE).read_text()) if translated else {}
-    (out / SCORES_FILE).write_text(json.dumps({**scores, **speed}))
+    """Without translations, score the source itself. `references` are further ones."""
+    sources, files = list(column_of(test, source)), references or []
+    output = list(read_lines(translated / OUTPUT_FILE)) if translated else sources
+    columns = [column_of(test, target), *map(read_lines, files)]
+    rows = aligned(columns, ["the test set", *map(str, files)])
+    scorer = Scorer(target, list(zip(*rows, strict=True)))
+    found: dict[str, Any] = json.loads((translated / _SPEED_FILE).read_text()) if translated else {}
+    statistics = {metric: scorer.statistics(metric, [output])[0] for metric in SIGNATURES}
+    for metric, own in statistics.items():
+        found |= {
+            metric: scorer.value(metric, own.sum(0)),
+            SIGNATURES[metric]: scorer.signature(metric),
+        }
+    found["resampled"] = {
+        metric: resampled(scorer, metric, own) for metric, own in statistics.items()
+    }
+    lengths = np.array([count_words(line, source) for line in sources])
+    found["by_length"] = _by_length(scorer, statistics["bleu"], lengths)
+    if language_id:
+        from stillhouse.corpus.langid import LanguageId
+
+        right = {"", *close_languages(target)}  # a line too short to tell has no label
+        labels = LanguageId(language_id).labels(output)
+        found["wrong_language"] = 100 * fmean(label not in right for label in labels)
+    (out / SCORES_FILE).write_text(json.dumps(found))
+
+
+def _by_length(scorer: Scorer, bleu: Statistics, lengths: Statistics) -> list[dict[str, Any]]:
+    groups = np.searchsorted(np.quantile(lengths, _LENGTH_CUTS), lengths)
+    return [
+        {
+            "words": f"{lengths[own].min()}-{lengths[own].max()}",
+            "lines": int(own.sum()),
+            "bleu": scorer.value("bleu", bleu[own].sum(0)),
+        }
+        for own in (groups == group for group in np.unique(groups))
+    ]
 
 
 def publish_output(out: list[Path], translated: Path) -> None:

@@ -1,65 +1,89 @@
-"""BLEU and chrF from sacreBLEU, with the tokeniser that the language needs."""
+"""BLEU, chrF and TER by sacreBLEU's tokenisers and formulas, from statistics for each line."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.metrics.ter import TER
 
 from stillhouse.errors import UserError
 from stillhouse.languages import UNSPACED, base_language
+from stillhouse.score import ngrams
 from stillhouse.text import aligned, read_lines
 
+Lines = Sequence[str]
+Statistics = NDArray[Any]  # a row for each line; a set of lines is scored by the sum of its rows
+TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
+SIGNATURES = {"bleu": "signature", "chrf": "chrf_signature", "ter": "ter_signature"}
 _TOKENISERS = {**dict.fromkeys(UNSPACED, "char"), "zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
-
-
-class Scores(TypedDict):
-    bleu: float
-    chrf: float
-    signature: str
-    chrf_signature: str
-
-
-def bleu_metric(lang: str, references: Sequence[Sequence[str]], tokenize: str | None) -> BLEU:
-    """BLEU against `references`, each a whole translation of the test set."""
-    tokenize = tokenize or _TOKENISERS.get(base_language(lang), "13a")
-    if tokenize not in BLEU.TOKENIZERS:
-        raise UserError(f"unknown tokeniser {tokenize}; choose from {', '.join(BLEU.TOKENIZERS)}")
-    try:
-        return BLEU(tokenize=tokenize, references=references)
-    except RuntimeError as error:  # it names the package that the tokeniser lacks
-        raise UserError(" ".join(str(error).split())) from None
+_BLOCK_CHARACTERS = 30_000  # of all texts together, so that counting stays in the cache
 
 
 class Scorer:
-    """Scores any number of outputs, reading the references once."""
+    """Scores outputs against `references`, each a whole translation of the test set."""
 
-    def __init__(
-        self, lang: str, references: Sequence[Sequence[str]], tokenize: str | None = None
-    ) -> None:
-        self._lines = len(references[0])
-        self._bleu = bleu_metric(lang, references, tokenize)
-        self._chrf = CHRF(references=references)
+    def __init__(self, lang: str, references: Sequence[Lines], tokenize: str | None = None) -> None:
+        tokenize = tokenize or _TOKENISERS.get(base_language(lang), "13a")
+        if tokenize not in BLEU.TOKENIZERS:
+            raise UserError(
+                f"unknown tokeniser {tokenize}; choose from {', '.join(BLEU.TOKENIZERS)}"
+            )
+        try:
+            bleu = BLEU(tokenize=tokenize)
+        except RuntimeError as error:  # it names the package that the tokeniser lacks
+            raise UserError(" ".join(str(error).split())) from None
+        asian = base_language(lang) in ("zh", "yue", "ja")
+        ter = TER(normalized=asian, asian_support=asian)
+        self._metrics: dict[str, Any] = {"bleu": bleu, "chrf": CHRF(), "ter": ter}
+        self._references = references
+        for metric in self._metrics.values():
+            metric.num_refs = len(references)
 
-    def score(self, output: Sequence[str]) -> Scores:
-        if len(output) != self._lines:
-            raise UserError(f"{len(output):,} lines of output for {self._lines:,} references")
-        return {
-            "bleu": self._bleu.corpus_score(output, None).score,
-            "chrf": self._chrf.corpus_score(output, None).score,
-            "signature": str(self._bleu.get_signature()),
-            "chrf_signature": str(self._chrf.get_signature()),
-        }
+    def signature(self, metric: str) -> str:
+        return str(self._metrics[metric].get_signature())
+
+    def value(self, metric: str, sums: Statistics) -> float:
+        return float(self._metrics[metric]._compute_score_from_stats(sums.tolist()).score)
+
+    def score(self, metric: str, output: Lines) -> float:
+        return self.value(metric, self.statistics(metric, [output])[0].sum(0))
+
+    def statistics(self, metric: str, outputs: Sequence[Lines]) -> Statistics:
+        """Those of each output."""
+        own, lines = self._metrics[metric], len(self._references[0])
+        for output in outputs:
+            if len(output) != lines:
+                raise UserError(f"{len(output):,} lines of output for {lines:,} references")
+        if metric == "ter":
+            return np.array([own._extract_corpus_statistics(o, self._references) for o in outputs])
+        texts = [list(map(own._preprocess_segment, text)) for text in (*self._references, *outputs)]
+        size = max(1, _BLOCK_CHARACTERS * lines // (1 + sum(len(n) for t in texts for n in t)))
+        blocks = ([text[at : at + size] for text in texts] for at in range(0, lines, size))
+        count = self._count_words if metric == "bleu" else self._count_letters
+        return np.concatenate(list(map(count, blocks)), axis=1)
+
+    def _count_words(self, texts: list[list[str]]) -> Statistics:
+        orders = self._metrics["bleu"].max_ngram_order
+        return ngrams.bleu_statistics(texts, len(self._references), orders)
+
+    def _count_letters(self, texts: list[list[str]]) -> Statistics:
+        """Each line takes the reference that suits it best."""
+        chrf = self._metrics["chrf"]
+        found = ngrams.chrf_statistics(texts, len(self._references), chrf.char_order)
+        if len(found) == 1:
+            return np.asarray(found[0])
+        scores = list(map(chrf._compute_f_score, found.reshape(-1, found.shape[-1]).tolist()))
+        best = np.reshape(scores, found.shape[:-1]).argmax(0)
+        return np.asarray(np.take_along_axis(found, best[None, ..., None], 0)[0])
 
 
-def score_files(
-    outputs: Sequence[Path], references: Sequence[Path], lang: str, tokenize: str | None = None
-) -> list[Scores]:
-    paths = [*references, *outputs]
+def read_columns(paths: Sequence[Path]) -> list[Lines]:
+    """Files that must have the same number of lines."""
     rows = aligned([read_lines(path) for path in paths], [str(path) for path in paths])
-    columns = list(zip(*rows, strict=True))
-    if not columns:
-        raise UserError(f"{references[0]} is empty")
-    scorer = Scorer(lang, columns[: len(references)], tokenize)
-    return [scorer.score(output) for output in columns[len(references) :]]
+    if not (columns := list(zip(*rows, strict=True))):
+        raise UserError(f"{paths[0]} is empty")
+    return list(columns)

@@ -1,4 +1,4 @@
-"""Learn one subword model for both languages of a pair."""
+"""Learn one subword model for all languages of a model."""
 
 from collections import Counter
 from pathlib import Path
@@ -16,8 +16,11 @@ _RESERVED_PIECES = 256 + 5  # bytes, specials and the tag
 _LEAST_COVERAGE = 0.98  # SentencePiece accepts no less
 
 
-def learn_subwords(out: Path, corpora: list[Path], size: int, sample: int) -> None:
-    """Write a model of at most `size` pieces, and fairseq's dictionary for it."""
+def learn_subwords(
+    out: Path, corpora: list[Path], size: int, sample: int, targets: list[str] | None = None
+) -> None:
+    """Write a model of at most `size` pieces and its dictionary. Each of `targets` gets a tag."""
+    tags = [vocabulary.BACKTRANSLATION_TAG, *map(vocabulary.language_tag, targets or [])]
     cells = (cell for corpus in corpora for row in rows_of(corpus) for cell in row)
     lines = sample_lines(track(cells), sample)
     if not lines:
@@ -38,7 +41,7 @@ def learn_subwords(out: Path, corpora: list[Path], size: int, sample: int) -> No
             pad_id=vocabulary.PAD,
             eos_id=vocabulary.EOS,
             unk_id=vocabulary.UNK,
-            control_symbols=[vocabulary.BACKTRANSLATION_TAG],  # no text ever encodes to it
+            control_symbols=tags,  # no text ever encodes to them
             minloglevel=1,
         )
     Vocabulary(out / vocabulary.MODEL_FILE).write_dictionary(out / vocabulary.DICTIONARY_FILE)

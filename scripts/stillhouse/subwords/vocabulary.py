@@ -11,10 +11,21 @@ from stillhouse.text import write_lines
 MODEL_FILE = "spm.model"
 DICTIONARY_FILE = "dict.txt"
 BOS, PAD, EOS, UNK = range(4)  # fairseq's order
+BLANK, MASK = BOS, UNK  # free for CTC and for noise, as no text encodes to them
 BACKTRANSLATION_TAG = "<bt>"
+FIRST_LANGUAGE_TAG = 5  # the id after that tag's, in subwords for several directions
+WORD_START = "\u2581"
 
 # SentencePiece reads its own space mark in the text as a space; a noncharacter stands in for it.
-_SPACE_MARK, _STAND_IN = "\u2581", "\ufdd0"
+_STAND_IN = "\ufdd0"
+
+
+def language_tag(lang: str) -> str:
+    return f"<2{lang}>"
+
+
+def is_language_tag(piece: str) -> bool:
+    return piece.startswith("<2") and piece.endswith(">")
 
 
 class Vocabulary:
@@ -38,7 +49,12 @@ class Vocabulary:
 
     def decode(self, encoded: Sequence[Sequence[str]]) -> list[str]:
         decode = self._model.decode_pieces
-        return [decode(line).replace(_STAND_IN, _SPACE_MARK) if line else "" for line in encoded]
+        return [decode(line).replace(_STAND_IN, WORD_START) if line else "" for line in encoded]
+
+    def spans(self, ids: Sequence[int]) -> tuple[str, list[tuple[int, int]]]:
+        """The text that the ids spell, and where each piece lies in it."""
+        ends = [len(self._model.decode(list(ids[: n + 1]))) for n in range(len(ids))]
+        return self._model.decode(list(ids)), list(zip([0, *ends], ends, strict=False))
 
     def write_dictionary(self, path: Path) -> None:
         """Write fairseq's dictionary, which leaves the four special pieces implicit."""
@@ -46,4 +62,4 @@ class Vocabulary:
 
 
 def _escape(lines: Sequence[str]) -> list[str]:
-    return [line.replace(_SPACE_MARK, _STAND_IN) for line in lines]
+    return [line.replace(WORD_START, _STAND_IN) for line in lines]

@@ -1,15 +1,15 @@
 """Start a training run: in this process, or through torchrun on each of its nodes."""
 
-import os
 import socket
 import subprocess
 import sys
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-from stillhouse.config.recipe import Part, Shape, Training
+from stillhouse.config.recipe import Part
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.model.folder import CHECKPOINT_FILE
+from stillhouse.hardware import Compute, child_environment
 from stillhouse.progress import log
 from stillhouse.train.run import ERROR_FILE, Run
 
@@ -17,35 +17,17 @@ from stillhouse.train.run import ERROR_FILE, Run
 def train_model(
     out: Path,
     work: Path,
-    data: list[Path],
-    draws: list[dict[str, float | bool | None]],
-    valid_text: Path,
-    valid_ids: Path,
-    subwords: Path,
-    source: str,
-    target: str,
-    shape: Shape,
-    training: Training,
-    seed: int,
     compute: Compute,
-    init: Path | None = None,
+    board: Path | None,
+    data: list[Path],
+    draws: list[dict[str, Any]],
+    fertilities: list[Path] | None = None,
+    **settings: Any,
 ) -> None:
-    """Train one model. `draws` has the ratio and tag of each corpus in `data`."""
-    run = Run(
-        out=out,
-        work=work,
-        source=source,
-        target=target,
-        parts=[Part.model_validate({"folder": f, **d}) for f, d in zip(data, draws, strict=True)],
-        valid_text=valid_text,
-        valid_ids=valid_ids,
-        subwords=subwords,
-        shape=shape,
-        training=training,
-        seed=seed,
-        compute=compute,
-        init=init / CHECKPOINT_FILE if init else None,
-    )
+    """Train one model. `draws` has the rest of each corpus's part, and `settings` of the run."""
+    each = zip_longest(data, draws, fertilities or [])
+    parts = [Part.model_validate({"folder": f, "fertilities": n, **draw}) for f, draw, n in each]
+    run = Run(out=out, work=work, compute=compute, board=board, parts=parts, **settings)
     if compute.nodes * compute.processes == 1:
         from stillhouse.train.worker import train_here
 
@@ -75,7 +57,7 @@ def _train_distributed(run: Run) -> None:
     with socket.create_server((host, 0)) as free:
         meeting = f"{host}:{free.getsockname()[1]}"
     command = launch_command(run.compute, meeting, run_file)
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = child_environment()
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as workers:
         for line in workers.stderr or []:
             log.info(line.rstrip())

@@ -10,15 +10,13 @@ import stillhouse.plugins  # noqa: F401
 
 # isort: split
 import torch
-from fairseq import tasks, utils
 from fairseq.data.iterators import GroupedIterator
-from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 
-from stillhouse.config.recipe import Part
 from stillhouse.progress import Progress, log
-from stillhouse.train import start
+from stillhouse.train.assemble import build_trainer
 from stillhouse.train.checkpoints import newest_checkpoint, save_checkpoint
+from stillhouse.train.curves import write_point
 from stillhouse.train.run import Run
 from stillhouse.train.schedule import Schedule
 from stillhouse.train.validate import GreedyBleu, describe, validation_loss
@@ -34,34 +32,20 @@ class Position:
     epoch: int = 1
     steps: int = 0  # taken in this epoch, counting those that fp16 overflow skipped
     seconds: float = 0.0
+    busy: float = 0.0  # processor seconds in updates, which other jobs barely move
     tokens: int = 0
     curve: list[dict[str, float]] = field(default_factory=list)
-
-
-def build_trainer(run: Run, cfg: DictConfig) -> Trainer:
-    utils.set_torch_seed(run.seed)
-    task = tasks.setup_task(cfg.task)
-    task.load_parts("train", run.parts, run.seed)
-    task.load_parts("valid", [Part(folder=run.valid_ids)], run.seed)
-    model = task.build_model(cfg.model)
-    if run.init:
-        start.start_from_checkpoint(model, run.init)
-    else:
-        start.start_from_counts(model, task.target_counts)
-        if run.training.aligned_start:
-            start.start_aligned(model, task.sampled_pairs)
-    return Trainer(cfg, task, model, task.build_criterion(cfg.criterion))
 
 
 class Loop:
     def __init__(self, run: Run, cfg: DictConfig) -> None:
         self.run, self.settings = run, run.training
-        self.trainer = build_trainer(run, cfg)
+        self.trainer, frozen = build_trainer(run, cfg)
         self.passes: int = cfg.optimization.update_freq[0]
         self.leader: bool = self.trainer.is_data_parallel_master
-        self.weights = Weights(self.trainer, self.settings.average)
+        self.weights = Weights(self.trainer, self.settings.average, frozen)
         self.about = describe(run, self.trainer.task.dataset("train").src_sizes)
-        self.bleu = GreedyBleu(run, self.about)
+        self.bleu = GreedyBleu(run, self.about, self.trainer)
         self.best: dict[str, torch.Tensor] = {}
         self.position, self.schedule = Position(), Schedule(self.settings.updates)
         if state := newest_checkpoint(run.work):
@@ -74,8 +58,10 @@ class Loop:
     def train(self) -> None:
         progress, position, schedule = Progress("updates", self.done), self.position, self.schedule
         clock = saved = time.monotonic()
+        busy = time.process_time()
         for samples in self._updates():
             self.trainer.optimizer.set_lr(schedule.factor(self.done, self.settings))
+            self.trainer.get_model().progress = self.done / (schedule.end or math.inf)
             logged = self.trainer.train_step(samples, raise_oom=True)
             position.steps += 1
             if logged is None:  # fp16 overflowed, and fairseq lowered the loss scale
@@ -85,8 +71,10 @@ class Loop:
             if self.settings.minutes and not schedule.timed:
                 schedule.fit_time(self.done, self._agreed(position.seconds), self.settings)
             due = self.done % self.settings.validate_every == 0 or schedule.finished(self.done)
+            position.busy += time.process_time() - busy
             if due:
                 self._validate()
+            busy = time.process_time()
             now = time.monotonic()
             position.seconds, clock = position.seconds + now - clock, now
             if self.leader and (due or now - saved > SAVE_SECONDS):
@@ -116,17 +104,22 @@ class Loop:
             position.epoch, position.steps = position.epoch + 1, 0
 
     def _validate(self) -> None:
-        with self.weights.averaged():
-            loss = validation_loss(self.trainer)
-        if not math.isfinite(loss):
-            raise FloatingPointError("the validation loss is not finite")
         weights = self.weights.named(self.weights.average) if self.leader else {}
-        bleu = self._agreed(self.bleu.score(weights) if self.leader else 0.0)
-        if self.schedule.record(self.done, loss, bleu, self.settings):
+        with self.weights.averaged():
+            point = {"loss": validation_loss(self.trainer)}
+            if not math.isfinite(point["loss"]):
+                raise FloatingPointError("the validation loss is not finite")
+            quality, shown = 2 ** -point["loss"], ""
+            if self.run.translates:
+                quality = self._agreed(self.bleu.score(weights) if self.leader else 0.0)
+                point["bleu"], shown = round(quality, 2), f", BLEU {quality:.1f}"
+        if self.schedule.record(self.done, point["loss"], quality, self.settings):
             self.best = weights
-        point = {"update": self.done, "seconds": round(self.position.seconds, 1)}
-        self.position.curve.append({**point, "loss": loss, "bleu": round(bleu, 2)})
-        log.info(f"update {self.done:,}: validation loss {loss:.3f}, BLEU {bleu:.1f}")
+        when = {"update": self.done, "seconds": round(self.position.seconds, 1)}
+        self.position.curve.append(when | point)
+        if self.leader and self.run.board:
+            write_point(self.run.board, self.done, point)
+        log.info(f"update {self.done:,}: validation loss {point['loss']:.3f}{shown}")
 
     def _agreed(self, value: float) -> float:
         """The leader's value, so that all ranks take the same decision."""

@@ -1,8 +1,10 @@
 """fairseq's config for a run."""
 
+import json
 import math
 import os
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import stillhouse.plugins  # noqa: F401
@@ -15,6 +17,7 @@ from omegaconf.errors import ValidationError
 from stillhouse.config.recipe import MAX_PIECES
 from stillhouse.errors import UserError
 from stillhouse.hardware import Precision
+from stillhouse.model.folder import read_about
 from stillhouse.plugins.loss import FusedConfig
 from stillhouse.plugins.muon import MuonConfig
 from stillhouse.train.run import Run
@@ -52,6 +55,8 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
                 "distributed_world_size": world,
                 "distributed_backend": "nccl" if run.compute.gpu else "gloo",
                 "ddp_backend": "pytorch_ddp" if run.compute.gpu else "legacy_ddp",
+                "find_unused_parameters": any(p.objective != "translate" for p in run.parts)
+                or run.engine == "fairseq",
                 "device_id": int(os.environ.get("LOCAL_RANK", 0)),
                 "nprocs_per_node": run.compute.processes,
             },
@@ -71,11 +76,7 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
                 "target_lang": run.target,
                 "left_pad_source": False,
             },
-            "model": {
-                "_name": "stillhouse_transformer",
-                "dropout": settings.dropout,
-                **run.shape.model_dump(),
-            },
+            "model": {"_name": "stillhouse_transformer", **_model(run)},
             "criterion": {"_name": "stillhouse_fused", **shared_with(FusedConfig)},
             "optimizer": {"_name": "stillhouse_muon", **shared_with(MuonConfig)},
             "lr_scheduler": {"_name": "fixed"},  # the training loop sets each update's rate
@@ -84,6 +85,23 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
     for flag, value in settings.fairseq.items():
         _set_flag(cfg, flag, value)
     return cfg
+
+
+def _model(run: Run) -> dict[str, Any]:
+    def inner(folder: Path | None, dropout: float) -> str | None:
+        shape = read_about(folder).training[0]["model"] if folder else None
+        return shape and json.dumps({**shape, "dropout": dropout})
+
+    hub = json.loads((run.hub_encoder / "config.json").read_text()) if run.hub_encoder else {}
+    return {
+        **run.shape.model_dump(),
+        **run.training.model_dump(include={"dropout", "glancing", "curriculum"}),
+        "fusion": run.fusion,
+        "language_model": inner(run.language_model, run.training.dropout * run.tune_language_model),
+        "features": inner(run.features, 0.0),
+        "hub_width": hub.get("hidden_size") or hub.get("dim", 0),
+        "imitation": run.imitation,
+    }
 
 
 def _set_flag(cfg: DictConfig, flag: str, value: object) -> None:

@@ -1,26 +1,82 @@
 """Everything that defines one training run."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from stillhouse.config.recipe import Part, Shape, Training
 from stillhouse.hardware import Compute
 
 ERROR_FILE = "error.txt"  # in the work folder: why a worker stopped
+Paths = Annotated[list[Path], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 
 
-class Run(BaseModel):
+class Run(BaseModel, extra="forbid"):
+    """Other models are given as the folders that their training wrote."""
+
     out: Path
     work: Path  # holds checkpoints between attempts
     source: str
     target: str
     parts: list[Part]
-    valid_text: Path
-    valid_ids: Path
+    valid_text: Paths  # one for each direction
+    valid_ids: Paths
     subwords: Path
     shape: Shape
     training: Training
     seed: int
     compute: Compute
-    init: Path | None = None  # a checkpoint to start from
+    board: Path | None = None  # where TensorBoard's files go
+    directions: list[tuple[str, str]] | None = None  # of a model with language tags
+    guarded: bool = False  # its data has stand-ins
+    init: Path | None = None
+    vectors: Path | None = None
+    teacher: Path | None = None
+    teacher_weight: float = 0.0
+    language_model: Path | None = None
+    fusion: Literal["deep", "serial"] | None = None
+    tune_language_model: bool = False
+    features: Path | None = None
+    hub_encoder: Path | None = None
+    imitation: float = 0.0  # the weight of the L2 loss, if the features are a target
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return self.directions or [(self.source, self.target)]
+
+    @property
+    def translates(self) -> bool:
+        return any(part.objective == "translate" for part in self.parts)
+
+    @property
+    def needs_features(self) -> bool:
+        return bool(self.features or self.hub_encoder) and not self.imitation
+
+    @property
+    def engine(self) -> Literal["ctranslate2", "fairseq"]:
+        beyond = self.shape.beyond_ctranslate2 or self.fusion or self.needs_features
+        return "fairseq" if beyond or self.only_predicts else "ctranslate2"
+
+    @property
+    def only_predicts(self) -> bool:
+        return all(part.objective not in ("translate", "denoise") for part in self.parts)
+
+    def valid_parts(self) -> list[Part]:
+        """The translation directions if there are any, else the other objectives."""
+        tagged = bool(self.directions)
+        if self.translates:
+            each = zip(self.valid_ids, self.pairs, strict=True)
+            return [Part(folder=ids, pair=pair, language_tag=tagged) for ids, pair in each]
+        return on_text(self.parts, self.valid_ids)
+
+
+def on_text(parts: list[Part], texts: list[Path]) -> list[Part]:
+    """The unpaired parts' objectives, each on the first of the texts that has its language."""
+    moved = [
+        part.model_copy(update={"folder": text, "ratio": None})
+        for part in parts
+        if part.pair
+        for text in [each for each in texts if (each / f"{part.pair[1]}.bin").exists()][:1]
+    ]
+    return list(dict.fromkeys(moved))

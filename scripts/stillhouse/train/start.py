@@ -1,12 +1,15 @@
 """Starting weights that already know something about the data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from stillhouse.subwords.vectors import VECTORS_FILE
 
 _OWN_NOISE = 0.4  # of an embedding's random start, or pieces that always co-occur would be equal
 _VALUE_GAIN, _OUT_GAIN = 0.7, 1.2
@@ -39,12 +42,32 @@ def start_aligned(model: Any, pairs: Sequence[tuple[Tensor, Tensor]]) -> None:
     )
     sums = torch.sparse.mm(occurs, torch.randn(len(pairs), table.size(1)))
     table.copy_(functional.normalize(functional.normalize(sums) + _OWN_NOISE * table))
-    for layer in decoder.layers:
+    for layer in (layer for layer in decoder.layers if layer.source):
         layer.source.value.weight.copy_(torch.eye(table.size(1)) * _VALUE_GAIN)
         layer.source.out.weight.copy_(torch.diag(decoder.norm.weight) * _OUT_GAIN)
 
 
-def start_from_checkpoint(model: Any, checkpoint: Path) -> None:
-    """Take another model's weights. A shallower model takes the first layers."""
-    weights = torch.load(checkpoint)["model"]
-    model.load_state_dict({name: weights[name] for name in model.state_dict()})
+@torch.no_grad()
+def start_from_vectors(model: Any, folder: Path, keep: bool) -> None:
+    """Static embeddings, in place of the table or, with `keep`, added to it."""
+    table, vectors = (
+        model.decoder.stack.embedding.weight,
+        torch.tensor(np.load(folder / VECTORS_FILE)),
+    )
+    share = 1 if keep else ~vectors.any(1, keepdim=True)
+    table.copy_(functional.normalize(vectors + share * table))
+
+
+@torch.no_grad()
+def start_from_weights(model: Any, weights: Mapping[str, Tensor]) -> None:
+    """Take what another model has of this one's weights.
+
+    A shallower model takes the first layers. A narrower one takes evenly spaced rows and columns
+    (Xu et al. 2024), which keeps the heads and the positions' frequencies in their places.
+    """
+    for name, own in model.state_dict().items():
+        if name in weights:
+            taken = weights[name]
+            for axis, size in enumerate(own.shape):
+                taken = taken.index_select(axis, torch.arange(size) * taken.size(axis) // size)
+            own.copy_(taken)

@@ -1,7 +1,9 @@
 """Validation: the loss, and greedy BLEU by the same path that later translates."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -11,11 +13,12 @@ from torch import Tensor
 
 from stillhouse.config.recipe import MAX_PIECES
 from stillhouse.corpus.folder import column_of
+from stillhouse.decode.fairseq_engine import FairseqEngine
 from stillhouse.decode.translator import Translator
 from stillhouse.model.convert import write_ctranslate2
 from stillhouse.model.folder import About, subwords_sha256
-from stillhouse.score.metrics import bleu_metric
-from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
+from stillhouse.score.metrics import Scorer
+from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary, language_tag
 from stillhouse.train.run import Run
 
 
@@ -24,7 +27,8 @@ def describe(run: Run, source_sizes: np.ndarray[Any, Any]) -> About:
     usual, rare = np.percentile(source_sizes, [99, 99.9])
     most = int(min(max(1.5 * rare, 32), MAX_PIECES))
     digest = subwords_sha256(run.subwords)
-    return About(run.source, run.target, "ctranslate2", "float32", 1, digest, int(usual), most, [])
+    about = About(run.source, run.target, run.engine, "float32", 1, digest, int(usual), most, [])
+    return replace(about, guards=run.guarded, translates=not run.only_predicts)
 
 
 def validation_loss(trainer: Any) -> float:
@@ -36,18 +40,31 @@ def validation_loss(trainer: Any) -> float:
 
 
 class GreedyBleu:
-    def __init__(self, run: Run, about: About) -> None:
-        self._run, self._about = run, about
+    """The mean over the model's directions."""
+
+    def __init__(self, run: Run, about: About, trainer: Any) -> None:
+        self._run = run
         self._pieces = Vocabulary(run.subwords / MODEL_FILE).pieces
-        self._source = list(column_of(run.valid_text, run.source))
-        self.metric = bleu_metric(run.target, [list(column_of(run.valid_text, run.target))], None)
+        live = run.engine == "fairseq"
+        self._engine = FairseqEngine([trainer.get_model()], trainer.task) if live else None
+        self._directions = []
+        for text, (source, target) in zip(run.valid_text, run.pairs, strict=True):
+            tag = language_tag(target) if run.directions else None
+            own = replace(about, source=source, target=target, tag=tag)
+            self.scorer = Scorer(target, [list(column_of(text, target))])
+            self._directions.append((own, list(column_of(text, source)), self.scorer))
 
     def score(self, weights: dict[str, Tensor]) -> float:
-        run = self._run
+        """A model that CTranslate2 cannot run must itself hold these weights."""
+        run, scores = self._run, []
         with TemporaryDirectory(dir=run.work) as name:
             folder = Path(name)
-            write_ctranslate2(folder, weights, run.shape, self._pieces, "float32")
+            if not self._engine:
+                write_ctranslate2(folder, weights, run.shape, self._pieces, "float32")
             shutil.copy(run.subwords / MODEL_FILE, folder)
-            self._about.save(folder)
-            translator = Translator(folder, threads=run.compute.threads, gpu=run.compute.gpu)
-            return float(self.metric.corpus_score(translator.translate(self._source), None).score)
+            for about, lines, scorer in self._directions:
+                about.save(folder)
+                compute = (run.compute.threads, run.compute.gpu)
+                translator = Translator(folder, 1, *compute, paragraphs=False, engine=self._engine)
+                scores.append(scorer.score("bleu", translator.translate(lines)))
+        return fmean(scores)

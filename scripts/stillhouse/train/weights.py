@@ -11,9 +11,10 @@ _YOUNG_SHARE = 10  # early on, the average spans a tenth of the updates so far
 
 
 class Weights:
-    def __init__(self, trainer: Any, horizon: int) -> None:
+    def __init__(self, trainer: Any, horizon: int, frozen: dict[str, Tensor]) -> None:
         self._model, self._horizon = trainer.get_model(), horizon
-        self._live: list[Tensor] = list(self._model.parameters())
+        self._frozen = frozen
+        self._live: list[Tensor] = [p for p in self._model.parameters() if p.requires_grad]
         # In half precision the optimiser keeps the fp32 copies that it really updates.
         self.masters: list[Tensor] = list(getattr(trainer.optimizer, "fp32_params", self._live))
         self.average = [master.detach().clone() for master in self.masters]
@@ -39,7 +40,8 @@ class Weights:
     def named(self, values: Sequence[Tensor]) -> dict[str, Tensor]:
         """A state dict on the CPU from one value for each parameter. Shared ones stay shared."""
         copies = {p: v.to("cpu", copy=True) for p, v in zip(self._live, values, strict=True)}
-        return {name: copies[p] for name, p in self._model.named_parameters(remove_duplicate=False)}
+        named = self._model.named_parameters(remove_duplicate=False)
+        return {name: copies[p] if p in copies else self._frozen[name] for name, p in named}
 
 
 @torch.no_grad()

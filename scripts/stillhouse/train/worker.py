@@ -19,7 +19,7 @@ from stillhouse.digests import file_sha256
 from stillhouse.errors import UserError
 from stillhouse.hardware import Precision, choose_precision, keep_freed_memory, processor_name
 from stillhouse.locks import locked
-from stillhouse.model.folder import CHECKPOINT_FILE
+from stillhouse.model.folder import CHECKPOINT_FILE, ENCODER_FOLDER
 from stillhouse.progress import log, report_to_stderr
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
 from stillhouse.train import checkpoints
@@ -83,6 +83,10 @@ def _write_model(loop: Loop, world: int) -> None:
     checkpoints.write(run.out / CHECKPOINT_FILE, state)
     for name in (MODEL_FILE, DICTIONARY_FILE):
         shutil.copyfile(run.subwords / name, run.out / name)
+    if run.hub_encoder and run.needs_features:
+        shutil.copytree(
+            run.hub_encoder, run.out / ENCODER_FOLDER, ignore=shutil.ignore_patterns(".*")
+        )
     replace(loop.about, training=[_record(loop, world)]).save(run.out)
 
 
@@ -92,12 +96,13 @@ def _record(loop: Loop, world: int) -> dict[str, Any]:
         "model": run.shape.model_dump(),
         "training": run.training.model_dump(),
         "seed": run.seed,
-        "parameters": sum(master.numel() for master in loop.weights.masters),
+        "parameters": sum(p.numel() for p in loop.trainer.get_model().parameters()),
         "data": [
             {
                 "pairs": pairs,
                 "drawn_each_epoch": drawn,
                 "tagged": part.tagged,
+                "objective": part.objective,
                 "sha256": {f.stem: file_sha256(f) for f in sorted(part.folder.glob("*.bin"))},
             }
             for part, pairs, drawn in zip(run.parts, data.part_sizes, data.draws, strict=True)
@@ -110,9 +115,10 @@ def _record(loop: Loop, world: int) -> dict[str, Any]:
             "updates": loop.done,
             "target_tokens": loop.position.tokens,
             "seconds": round(loop.position.seconds, 1),
+            "processor_seconds": round(loop.position.busy, 1),
         },
         "validation": loop.position.curve,
-        "validation_signature": str(loop.bleu.metric.get_signature()),
+        "validation_signature": loop.bleu.scorer.signature("bleu"),
         "packages": {"stillhouse": __version__}
         | {name: metadata.version(name) for name in _PACKAGES},
     }

@@ -20,12 +20,12 @@ def run(arguments: list[str]) -> int:
         from stillhouse.hardware import usable_cores
 
         options.cores = usable_cores()
-    started, table = time.time(), graph.folder / "scores.md"
+    started, report = time.time(), graph.folder / "report.html"
     if not args_to_api(options, parser):
         return 1
-    asked_for_table = not (options.dryrun or options.targets or options.until)
-    if asked_for_table and table.exists() and table.stat().st_mtime < started:
-        print(f"\n{table.read_text()}")  # a run that did something has printed it
+    asked_for_table = not (options.dryrun or options.targets or options.until or options.report)
+    if asked_for_table and report.exists() and report.stat().st_mtime < started:
+        print(graph.closing_words())  # a run that did something has printed it
     return 0
 
 

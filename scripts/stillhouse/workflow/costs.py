@@ -38,6 +38,9 @@ _RATES = {
     "gather": Cost(0.12, 0.4, 1 / _COMPRESSION),
     "subwords": Cost(0.03, 0, 0),
     "binarise": Cost(0.3, 0.3, 0.55),
+    "vary": Cost(0.5, 0, 1 / _COMPRESSION),
+    "link": Cost(4, 0, 0.2),
+    "vectors": Cost(5, 0, 0),
     "merge": Cost(0.06, 0, 2 / _COMPRESSION),
 }
 
@@ -50,6 +53,17 @@ class Costs:
 
     def of(self, step: Step, compute: Compute) -> Cost:
         text = self.text_read(step)
+        if step.stage == "finetune":
+            seconds = step.settings["updates"] * (0.3 if compute.gpu else 30)
+            return Cost(
+                60 + seconds, 4000 + 24e-6 * _UNKNOWN_PARAMETERS, 4e-6 * _UNKNOWN_PARAMETERS
+            )
+        if step.rule == "comet":
+            return Cost(60 + text * (60 if compute.gpu else 6000), 8000, 0)
+        if step.rule == "measure":
+            models: Any = step.inputs["models"]
+            sizes = list(map(self._parameters, models))
+            return Cost(10 * len(sizes) + 3e-6 * sum(sizes), 1000 + 10e-6 * max(sizes), 0)
         if step.rule == "train":
             return self._training(step, text, compute)
         if step.rule in ("decode", "test"):
@@ -65,6 +79,8 @@ class Costs:
             )
         held = min(text, step.settings["sample"] / 7000) if step.rule == "subwords" else 0
         memory = 600 + rate.memory_mb * text + 15 * held
+        if step.rule in ("vary", "link", "vectors"):  # they hold a bounded sample
+            memory += 40 * min(text, 100)
         return Cost(1 + rate.seconds * text + held, memory, rate.disk_mb * text)
 
     def text_read(self, step: Step) -> float:
@@ -85,7 +101,7 @@ class Costs:
         return self._guessed[source]
 
     def _parameters(self, step: Step) -> float:
-        if step.rule == "train":
+        if step.stage == "train":
             shape = Shape(**step.settings["shape"])
             layer = 4 * shape.width**2 + (2 + shape.gated) * shape.width * shape.feed_forward
             layers = (shape.encoder_layers + shape.decoder_layers) * layer
@@ -94,7 +110,7 @@ class Costs:
                 + (4 * shape.decoder_layers * shape.width + self._vocabulary_size) * shape.width
             )
         models: Any = step.inputs.get("members") or [step.inputs.get("model")]
-        if step.stage.startswith("adopt"):
+        if step.stage.startswith(("adopt", "hub")):
             return _UNKNOWN_PARAMETERS
         return sum(map(self._parameters, models))
 

@@ -36,6 +36,7 @@ class Job(TypedDict):
     user_files: dict[str, str]  # each one's checksum when the run was planned
     named: bool
     store: str
+    board: str  # for TensorBoard
 
 
 def job_for(step: Step, store: Store) -> Job:
@@ -49,6 +50,7 @@ def job_for(step: Step, store: Store) -> Job:
         user_files={str(file.path): file.sha256 for file in files},
         named=bool(step.named),
         store=str(store.root),
+        board=str(step.folder / "tensorboard" / step.id),
     )
 
 
@@ -57,7 +59,7 @@ def run_job(job: Job, outputs: list[Path], compute: Compute) -> None:
 
     def call(out: Path | list[Path], work: Path | None = None) -> None:
         function = pkgutil.resolve_name(f"stillhouse.{STAGES[job['stage']].function}")
-        extras = {"compute": compute, "work": work}
+        extras = {"compute": compute, "work": work, "board": Path(job["board"])}
         taken = {k: v for k, v in extras.items() if k in inspect.signature(function).parameters}
         with requeued_before_time_limit(work if "work" in taken else None):
             validate_call(function)(out, **paths, **job["settings"], **taken)

@@ -62,6 +62,13 @@ class SourceSteps:
             model = user_file(key, str(named.path), self.store)
         return {"language_id": model}
 
+    def hub_model(self, key: str, where: str) -> Input:
+        """A Hugging Face model: the user's folder, or a download."""
+        path = Path(where).expanduser()
+        if path.exists() or where.count("/") > 1 or where.startswith((".", "/", "~")):
+            return user_file(key, where, self.store, folder_allowed=True)
+        return self.steps.add("fetch_from_hub", where, {}, name=where, file=None)
+
     @cached_property
     def encoder(self) -> dict[str, Input]:
         name = self.experiment.encoder

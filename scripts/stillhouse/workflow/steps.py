@@ -10,7 +10,7 @@ from stillhouse.digests import json_sha256
 from stillhouse.workflow.stages import STAGES
 
 if TYPE_CHECKING:  # building the schema would slow the start of every job
-    from stillhouse.config.schema import Hardware
+    from stillhouse.config.systems import Hardware
 
 T = TypeVar("T")
 
@@ -59,6 +59,11 @@ def each_input(inputs: Mapping[str, Any], convert: Callable[[Any], T]) -> dict[s
         name: [convert(each) for each in value] if isinstance(value, list) else convert(value)
         for name, value in inputs.items()
     }
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """Settings that are None stay out of a key, so that a new one reruns no old step."""
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def step_key(stage: str, settings: Mapping[str, Any], checksums: Mapping[str, Any]) -> str:

@@ -1,127 +1,132 @@
-"""The steps that make a system's model in one direction, and all the models that it needs."""
+"""The steps that make a system's model folder for one direction."""
 
 from pathlib import Path
+from typing import Any
 
-from stillhouse.config.recipe import DEFAULT_BEAM
-from stillhouse.config.references import corpora_of
-from stillhouse.config.schema import Backtranslate, Distill, Existing, Experiment, Hardware, Trained
+from stillhouse.config.combinations import needs_fairseq
+from stillhouse.config.recipe import DEFAULT_BEAM, sample_size
+from stillhouse.config.systems import Existing, Hardware, Reused, Shipped, Shortlist, Trained
 from stillhouse.config.values import fill
 from stillhouse.errors import UserError
+from stillhouse.subwords.vocabulary import language_tag
 from stillhouse.workflow.source_steps import user_file
-from stillhouse.workflow.steps import Input, Step, Steps
-from stillhouse.workflow.text_steps import TextSteps
+from stillhouse.workflow.steps import Input, Inputs, Step, given
+from stillhouse.workflow.texts import Pair, Texts
+from stillhouse.workflow.train_steps import Training, TrainSteps
 
-Pair = tuple[str, str]
 _MEMBER_SEED_STRIDE = 1000
+_FOR_SHIPPING = ("beam", "sample", "export", "shortlist", "engine")
 
 
 class SystemSteps:
-    def __init__(self, experiment: Experiment, steps: Steps, text: TextSteps) -> None:
-        self.experiment, self.steps, self.text = experiment, steps, text
-        self._trained: dict[tuple[str, Pair, int], Step] = {}
-
-    def hardware(self, name: str) -> Hardware:
-        own = getattr(self.experiment.systems[name], "hardware", Hardware())
-        return self.experiment.hardware.model_copy(update=own.model_dump(exclude_unset=True))
+    def __init__(self, texts: Texts) -> None:
+        self.experiment, self.steps, self.texts = texts.experiment, texts.steps, texts
+        self.training = TrainSteps(texts, self._translator)
 
     def exists(self, name: str, pair: Pair) -> bool:
-        """A system that names its models pair by pair may lack some."""
-        models = getattr(self.experiment.systems[name], "pretrained", "")
-        return isinstance(models, str) or "-".join(pair) in models
+        """A system may be for some pairs only, or know only some languages."""
+        system, direction = self.experiment.systems[name], "-".join(pair)
+        if system.only and direction not in system.only:
+            return False
+        if isinstance(system, Shipped):
+            known = [each.pairs for each in self.experiment.members(name) if each.pairs]
+            return all(set(pair) <= self.texts.languages(pairs) for pairs in known)
+        models = getattr(system, "pretrained", "")
+        return isinstance(models, str) or direction in models
 
-    def model(self, name: str, pair: Pair, repeat: int = 0, shipped: bool = True) -> Step:
-        """The model folder. Synthetic data comes from one without the settings for shipping."""
-        system, label = self.experiment.systems[name], f"{'-'.join(pair)}.{name}"
-        beam = system.beam if shipped else None
-        if isinstance(system, Existing):
-            return self._adopted(name, system, pair, beam)
-        export = system.export if shipped else None
-        seeds = [repeat + _MEMBER_SEED_STRIDE * member for member in range(system.ensemble)]
-        members = [self._train(name, pair, self.experiment.seed + seed) for seed in seeds]
-        beam = beam or (1 if export else DEFAULT_BEAM)
-        return self.steps.add("package", label, {"members": members}, export=export, beam=beam)
-
-    def _train(self, name: str, pair: Pair, seed: int) -> Step:
-        if (name, pair, seed) in self._trained:
-            return self._trained[name, pair, seed]
-        system, text = self.experiment.systems[name], self.text
+    def members(
+        self, name: str, pair: Pair, repeat: int = 0, round_: int | None = None
+    ) -> list[Training]:
+        system = self.experiment.systems[name]
+        if isinstance(system, Reused):
+            return [member for each in system.weights for member in self.members(each, pair)]
         assert isinstance(system, Trained)
-        parts = self._parts(system, pair)
-        if not parts:
-            raise UserError(f"config: systems.{name}.data: no corpus has text for {'-'.join(pair)}")
-        inputs: dict[str, Step | list[Step]] = {
-            "data": [corpus for corpus, _ in parts],
-            "valid_text": text.valid,
-            "valid_ids": text.binarised(text.valid),
-            "subwords": text.subwords,
-        }
-        if system.init:
-            inputs["init"] = self._train(system.init, pair, self.experiment.seed)
-        step = self._trained[name, pair, seed] = self.steps.add(
-            "train",
-            f"{'-'.join(pair)}.{name}",
-            inputs,
-            self.hardware(name),
-            draws=[draw for _, draw in parts],
-            source=pair[0],
-            target=pair[1],
-            # Defaults are left out, so that a new setting does not retrain every old model.
-            shape=system.model.model_dump(exclude_defaults=True),
-            training=system.training.model_dump(exclude_defaults=True),
-            seed=seed,
-        )
-        return step
+        seeds = [repeat + _MEMBER_SEED_STRIDE * member for member in range(system.ensemble)]
+        return [self.training.of(name, pair, seed, round_) for seed in seeds]
 
-    def _parts(self, system: Trained, pair: Pair) -> list[tuple[Step, dict[str, object]]]:
-        """The system's binarised corpora, and how training draws from each."""
-        text = self.text
-        real = text.usable([data for data in system.data if isinstance(data, str)], text.langs)
-        parts = [(text.gathered(real, text.langs), dict[str, object]())] if real else []
-        for data in system.data:
-            if not isinstance(data, str) and (synthetic := self._synthetic(data, pair)):
-                tagged = isinstance(data, Backtranslate) and data.tagged
-                parts.append((synthetic, {"ratio": data.ratio, "tagged": tagged}))
-        binarised = [(text.binarised(corpus), draw) for corpus, draw in parts]
-        text.counted.update({step: [step.label] for step, _ in binarised})
-        return binarised
+    def model(self, name: str, pair: Pair, repeat: int = 0) -> Step:
+        """The model folder as it is shipped."""
+        system = self.experiment.systems[name]
+        if isinstance(system, Existing):
+            return self._adopted(name, system, pair, system.beam)
+        assert isinstance(system, Shipped)
+        return self._packaged(name, system, pair, self.members(name, pair, repeat))
 
-    def _synthetic(self, data: Backtranslate | Distill, pair: Pair) -> Step | None:
-        """Back-translation gives real targets to the reverse model; distillation, sources."""
-        way = (pair[1], pair[0]) if isinstance(data, Backtranslate) else pair
-        names = self.text.usable(corpora_of(data), [way[0]])
-        if not names:
-            return None
-        corpus = self.text.gathered(names, [way[0]], data.lines)
-        inputs = {"corpus": corpus, "model": self.model(data.by, way, shipped=False)}
-        label = f"{'-'.join(way)}.{data.by}.{'+'.join(names)}"
-        shards = [
-            self.steps.add(
-                "decode",
-                f"{label}.{shard}",
-                inputs,
-                self.hardware(data.by),
-                shard=shard,
-                shards=data.shards,
-                beam=data.beam,
+    def _translator(self, name: str, pair: Pair, round_: int | None) -> tuple[Step, Hardware]:
+        """Synthetic text is made without the settings for shipping, unless those are the system."""
+        system, hardware = self.experiment.systems[name], self.training.hardware(name)
+        if isinstance(system, Existing):
+            return self._adopted(name, system, pair, None), hardware
+        assert isinstance(system, Shipped)
+        if isinstance(system, Trained):
+            system = system.model_copy(update=dict.fromkeys(_FOR_SHIPPING))
+        return self._packaged(name, system, pair, self.members(name, pair, 0, round_)), hardware
+
+    def _packaged(self, name: str, system: Shipped, pair: Pair, members: list[Training]) -> Step:
+        first, label = members[0], f"{'-'.join(pair)}.{name}"
+        trained = self.experiment.members(name)
+        inputs: dict[str, Any] = {"members": [member.step for member in members]}
+        changes = given(sample=sample_size(system.sample), iterations=system.iterations)
+        if first.subwords.tagged:
+            changes |= {"source": pair[0], "target": pair[1], "tag": language_tag(pair[1])}
+        varied = [part.text for part in first.parts if part.text.stage == "vary"]
+        if varied and system.guards and all(member.variation for member in trained):
+            inputs |= given(
+                varied=next((s for s in varied if s.settings["source"] == pair[0]), None)
             )
-            for shard in range(data.shards)
-        ]
-        merged = self.steps.add("merge", label, {"corpus": corpus, "shards": shards})
-        self.text.counted[merged] = [label]
-        return merged
+        elif varied:
+            changes["guards"] = False
+        if system.shortlist:
+            inputs["shortlist"] = self._shortlist(name, system.shortlist, pair, first)
+        if (fusion := system.language_model) and not fusion.trained_in:
+            members = [*members, self.training.of(fusion.by, pair)]
+            inputs["language_model"] = members[-1].step
+            changes |= {"fusion": fusion.fusion, "fusion_weight": fusion.weight or 0.0}
+            inputs |= given(valid=self.texts.of(pair).valid if fusion.weight is None else None)
+        if any(member.subwords != first.subwords for member in members):
+            raise UserError(f"config: systems.{name}: its models have different subwords")
+        if not set(pair) <= set(first.subwords.langs):
+            raise UserError(f"config: systems.{name}.pairs lacks a language of {'-'.join(pair)}")
+        greedy = system.export or system.sample or not trained[0].model.stepwise
+        forced = system.engine == "fairseq" or (
+            len(trained) == 1 and needs_fairseq(system, trained)
+        )
+        return self.steps.add(
+            "package",
+            label,
+            inputs,
+            export=system.export,
+            beam=system.beam or (1 if greedy else DEFAULT_BEAM),
+            **given(engine="fairseq" if forced else None, changes=changes or None),
+        )
+
+    def _shortlist(self, name: str, sizes: Shortlist, pair: Pair, model: Training) -> Step:
+        """It is counted from the model's own training text."""
+        own = (
+            p for p in model.parts if p.pair == pair or (p.pair[1] == pair[1] and not sizes.aligned)
+        )
+        if not (data := [part.ids for part in own]):
+            raise UserError(
+                f"config: systems.{name}.shortlist: there are no {'-'.join(pair)} pairs to align"
+            )
+        inputs: Inputs = {"data": data, "subwords": model.subwords.step}
+        label = f"{'-'.join(pair)}.{data[0].label}"
+        return self.steps.add(
+            "shortlist", label, inputs, source=pair[0], target=pair[1], **sizes.model_dump()
+        )
 
     def _adopted(self, name: str, system: Existing, pair: Pair, beam: int | None) -> Step:
         key, direction = f"systems.{name}.pretrained", "-".join(pair)
-        if not self.exists(name, pair):
+        models, text, label = system.pretrained, self.texts.of(pair), f"{direction}.{name}"
+        if isinstance(models, dict) and direction not in models:
             raise UserError(f"config: {key} has no model for {direction}, and one is needed")
-        models = system.pretrained
         where = fill(models if isinstance(models, str) else models[direction], pair)
-        path = Path(where).expanduser()
+        path, langs = Path(where).expanduser(), given(source=pair[0], target=pair[1])
 
         def local(file: Path | str) -> Input:
-            return user_file(key, str(file), self.text.sources.store, folder_allowed=True)
+            return user_file(key, str(file), text.sources.store, folder_allowed=True)
 
-        inputs: dict[str, Input | list[Input]]
+        inputs: dict[str, Any]
         if path.suffix == ".pt" or path.is_file():
             stage, joint = "adopt_fairseq", path.with_name("dict.txt")
             dictionaries = [path.with_name(f"dict.{lang}.txt") for lang in pair]
@@ -132,10 +137,18 @@ class SystemSteps:
             }
         elif (path / "model.json").exists():
             stage, inputs = "adopt_folder", {"model": local(path)}
-        elif path.exists() or where.count("/") > 1 or where.startswith((".", "/", "~")):
-            stage, inputs = "adopt_hub", {"model": local(path)}
         else:
-            download = self.steps.add("fetch_from_hub", where, {}, name=where, file=None)
-            stage, inputs = "adopt_hub", {"model": download}
-        label = f"{direction}.{name}"
+            stage, inputs = "adopt_hub", {"model": text.sources.hub_model(key, where)}
+        if tuning := system.finetune:
+            key, names = f"systems.{name}.finetune", text.usable(tuning.data, text.langs)
+            if stage != "adopt_hub":
+                raise UserError(f"config: {key}: {where} is not a Hugging Face model")
+            if not names:
+                raise UserError(f"config: {key}.data: no corpus has text for {direction}")
+            inputs["corpus"] = text.gathered(names, text.langs)
+            settings = {"seed": self.experiment.seed, **tuning.model_dump(exclude={"data"})}
+            alone = self.experiment.hardware.model_copy(update={"devices": 1, "nodes": 1})
+            inputs = {
+                "model": self.steps.add("finetune", label, inputs, alone, **langs, **settings)
+            }
         return self.steps.add(stage, label, inputs, source=pair[0], target=pair[1], beam=beam)

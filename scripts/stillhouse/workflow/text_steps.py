@@ -1,6 +1,6 @@
 """The steps from corpora to training text for two languages. Both directions share them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from stillhouse.config.cleaning import Rules
@@ -12,7 +12,15 @@ from stillhouse.workflow.steps import Input, Step, Steps
 
 
 class TextSteps:
-    def __init__(self, experiment: Experiment, steps: Steps, pair: tuple[str, str]) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        steps: Steps,
+        pair: tuple[str, str],
+        also_held: Callable[[], list[Step]] = list,
+    ) -> None:
+        """`also_held` gives other pairs' held-out sets, for a model that has those too."""
+        self._also_held = also_held
         self.experiment, self.steps, self.pair = experiment, steps, pair
         self.sources = SourceSteps(experiment, steps, pair)
         self.langs, self.counted = self.sources.langs, self.sources.counted
@@ -66,7 +74,7 @@ class TextSteps:
         shards = [(name, shard) for name in names for shard in self._cleaned(name, langs)]
         inputs = {
             "corpora": [shard for _, shard in shards],
-            "held_out": [self.valid, *self.tests.values()],
+            "held_out": list(dict.fromkeys([self.valid, *self.tests.values(), *self._also_held()])),
         }
         label, near = f"{'-'.join(langs)}.{'+'.join(names)}", self.experiment.clean.near_duplicates
         step = self.steps.add(
@@ -75,13 +83,12 @@ class TextSteps:
         self.counted[step] = [name for name, _ in shards]
         return step
 
-    @cached_property
-    def subwords(self) -> Step:
-        settings = self.experiment.subwords
-        corpora = [self.gathered(names, langs) for langs, names in self._subword_corpora]
-        return self.steps.add(
-            "subwords", self.name, {"corpora": corpora}, size=settings.size, sample=settings.sample
-        )
+    def subword_text(self) -> list[Step]:
+        return [self.gathered(names, langs) for langs, names in self._subword_corpora]
+
+    def language_text(self) -> list[Step]:
+        """What a language-id model learns from."""
+        return [self._raw(name, langs) for langs, names in self._subword_corpora for name in names]
 
     @cached_property
     def _subword_corpora(self) -> list[tuple[list[str], list[str]]]:
@@ -93,10 +100,6 @@ class TextSteps:
         if not any(names for _, names in groups):
             raise UserError(f"config: corpora: none has text for {'-'.join(self.pair)}")
         return [(langs, names) for langs, names in groups if names]
-
-    def binarised(self, corpus: Step) -> Step:
-        inputs = {"corpus": corpus, "subwords": self.subwords}
-        return self.steps.add("binarise", corpus.label, inputs)
 
     def _raw(self, name: str, langs: list[str]) -> Step:
         corpus = self.experiment.corpora[name]
@@ -122,12 +125,19 @@ class TextSteps:
                 for shard in range(rules.shards)
             ]
             self.counted.update({shard: [name] for shard in shards})
+            if corpus.lines:
+                inputs = {"corpora": shards, "held_out": []}
+                columns = langs if corpus.monolingual else self.langs
+                sample = self.steps.add(
+                    "gather", f"{raw.label}.sample", inputs, langs=columns, limit=corpus.lines
+                )
+                self._shards[name, raw], self.counted[sample] = [sample], [name] * len(shards)
         return self._shards[name, raw]
 
     @cached_property
     def _language_id(self) -> dict[str, Input]:
         if self.experiment.clean.language_id != "train":
             return self.sources.language_id
-        raw = [self._raw(name, langs) for langs, names in self._subword_corpora for name in names]
-        model = self.steps.add("language_id", self.name, {"corpora": raw}, langs=self.langs)
+        inputs = {"corpora": self.language_text()}
+        model = self.steps.add("language_id", self.name, inputs, langs=self.langs)
         return {"language_id": model}

@@ -15,7 +15,7 @@ from snakemake.settings.types import DeploymentMethod
 from stillhouse.config.load import load_experiment
 from stillhouse.errors import UserError
 from stillhouse.hardware import Compute
-from stillhouse.install import ensure_installed
+from stillhouse.install import COMET_PINS, ensure_installed, own_environment
 from stillhouse.workflow.costs import Cost, Costs
 from stillhouse.workflow.graph import Graph
 from stillhouse.workflow.job import FAILURE_SUFFIX, Job, job_for
@@ -26,7 +26,7 @@ from stillhouse.workflow.store import Store
 
 _SMALL_TEXT_MB = 20
 _ONLINE = ("fetch", "crawl")
-_WORK = {"train": 100, "decode": 10}
+_WORK = {"train": 100, "decode": 10, "vary": 5, "link": 5, "vectors": 5}
 _REUSE = Cost(seconds=0, memory_mb=400, disk_mb=0)
 
 
@@ -38,7 +38,7 @@ class Wiring:
             self.graph = Graph(load_experiment(files, workflow.config_settings.config))
         except UserError as error:
             sys.exit(f"error: {error}")
-        self.folder = self.graph.folder
+        self.folder, self._workflow = self.graph.folder, workflow
         self._store = Store(self.graph.experiment.store)
         self._costs = Costs(self.graph.experiment.subwords.size)
         self._partitions = _partitions(workflow)
@@ -79,7 +79,10 @@ class Wiring:
         return lambda wildcards: job_for(self._step(wildcards, rule), self._store)
 
     def threads(self, wildcards: Any) -> int:
-        compute = self._compute(self._step(wildcards))
+        step = self._step(wildcards)
+        if step.rule == "measure" and not self._partitions:
+            return int(self._workflow.cores)  # so that no other job runs beside it
+        compute = self._compute(step)
         return compute.threads * compute.processes
 
     def priority(self, wildcards: Any) -> int:
@@ -100,15 +103,15 @@ class Wiring:
             return
         try:
             ensure_installed(gpu=any(self._compute(step).gpu for step in self.graph.all_steps))
+            if self.graph.experiment.comet:
+                own_environment(COMET_PINS)
         except UserError as error:
             sys.exit(f"error: {error}")
 
     def show_scores(self) -> None:
-        table = self.folder / "scores.md"
-        if table.exists() and table.stat().st_mtime >= self._started:
-            print(
-                f"\n{table.read_text()}\nThe table is in {self.folder / 'scores.tsv'}", flush=True
-            )
+        report = self.folder / "report.html"
+        if report.exists() and report.stat().st_mtime >= self._started:
+            print(self.graph.closing_words(), flush=True)
 
     def show_failures(self) -> None:
         for failure in self._failures():
@@ -133,7 +136,9 @@ class Wiring:
             reused = step.hardware and is_stored(step, self._store)
             compute = Compute() if reused else self._compute(step)
             cost = _REUSE if reused else self._costs.of(step, compute)
-            self._asked = (step, attempt), resources_for(cost, compute, attempt, self._partitions)
+            alone = step.rule == "measure" and not reused
+            resources = resources_for(cost, compute, attempt, self._partitions, alone)
+            self._asked = (step, attempt), resources
         return self._asked[1]
 
     @cached_property

@@ -1,0 +1,36 @@
+"""`make tables`: bring each published experiment up to date, and copy its tables."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.common import stillhouse
+from stillhouse.report.formats import read_table
+from stillhouse.workflow.graph import RESULTS, TABLE_FORMATS
+
+PUBLISHED = RESULTS / "published"
+RUNS = {"demo": [], "demo-en-fr": ["--config", "name=demo-en-fr", "pairs=[en-fr]"]}
+RUNS |= {
+    file.stem: [str(file)]
+    for file in sorted(Path("resources/experiments").glob("*.yaml"))
+    if (PUBLISHED / file.stem).exists() or file.stem in sys.argv
+}
+TABLES = ("scores", "summary", "lengths", "efficiency", "robustness", "compute")
+
+for name in sys.argv[1:] or RUNS:
+    if name not in RUNS:
+        sys.exit(f"error: no experiment {name}; choose from {', '.join(RUNS)}")
+    if not (sys.argv[1:] or (RESULTS / name).exists()):
+        print(f"{name}: kept, as it has not run here; `make tables NAMES={name}` trains it")
+        continue
+    if subprocess.run(
+        stillhouse("run", *RUNS[name], "--quiet"), stdout=subprocess.DEVNULL
+    ).returncode:
+        sys.exit(1)
+    shutil.rmtree(PUBLISHED / name, ignore_errors=True)
+    (PUBLISHED / name).mkdir()
+    for table in (RESULTS / name / table for table in TABLES):
+        for suffix in TABLE_FORMATS if len(read_table(table.with_suffix(".tsv"))) else []:
+            shutil.copy(table.with_suffix(suffix), PUBLISHED / name)
+    print(f"{name}: {PUBLISHED / name}")

@@ -1,0 +1,252 @@
+"""The kinds of system: trained here, made from others' weights, or made elsewhere."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    Tag,
+    model_validator,
+)
+
+from stillhouse.config.data import Data, Distill, Synthetic
+from stillhouse.config.presets import with_preset
+from stillhouse.config.recipe import Beam, Export, Sample, Settings, Shape, Share, Training
+from stillhouse.config.values import Name, Names, Pair, Pairs, Template
+
+# `true` stands for a mapping's defaults, `false` for no mapping, and a name for `{with: NAME}`.
+Switch = BeforeValidator(lambda value: {} if value is True else None if value is False else value)
+_Named = BeforeValidator(lambda value: {"with": value} if isinstance(value, str) else value)
+
+
+class Hardware(Settings):
+    """What training runs on. Changing it reruns nothing."""
+
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    """`auto` means GPUs under Slurm and wherever one is found, else CPUs."""
+    threads: PositiveInt = 2
+    """CPU threads for each training or decoding process."""
+    devices: PositiveInt = 1
+    """GPUs, or CPU processes, that train together on each node."""
+    nodes: PositiveInt = 1
+    """Nodes that train together, under Slurm."""
+
+
+class Shortlist(Settings):
+    """The pieces that a batch may be translated into."""
+
+    frequent: NonNegativeInt = 100
+    """The commonest target pieces, which are always allowed."""
+    aligned: NonNegativeInt = 20
+    """For each source piece, the target pieces that are most often aligned with it."""
+
+
+class Robust(Settings):
+    """The share of training pairs that is varied in each way."""
+
+    upper_case: Share = 0.02
+    """Both sides in capitals."""
+    title_case: Share = 0.02
+    """Each source word begins with a capital."""
+    typos: Share = 0.05
+    """A source word is mistyped."""
+    no_full_stop: Share = 0.2
+    """Neither side has its final punctuation."""
+    spans: Share = 0.06
+    """Both sides get something to copy, as they would a number, URL, emoji or placeholder."""
+    single_words: Share = 0.02
+    """A word and its translation are added as a pair."""
+
+
+class WordTeacher(Settings):
+    """Word-level distillation."""
+
+    by: Name = Field(alias="with")
+    """The trained system whose distribution over each next piece is learnt."""
+    weight: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """Its share of the loss. The training text has the rest."""
+
+
+class Fusion(Settings):
+    """A target-side language model inside the translator."""
+
+    by: Name = Field(alias="with")
+    """A system trained with `predict`."""
+    fusion: Literal["shallow", "average", "deep", "serial"] = "shallow"
+    """Add log-probabilities, mix probabilities, gate its states in, or decode on top of them."""
+    weight: Share | None = None
+    """With `shallow` or `average`: its weight (default: tuned on the validation set)."""
+    frozen: bool = True
+    """With `deep` or `serial`: it stays as it is. If not, `predict` data trains it jointly."""
+
+    @property
+    def trained_in(self) -> bool:
+        return self.fusion in ("deep", "serial")
+
+
+class Features(Settings):
+    """Another model's view of the source. Give `with` or `hub`."""
+
+    by: Name | None = Field(None, alias="with")
+    """A trained system, whose encoder is used."""
+    hub: str | None = None
+    """A Hugging Face encoder, by name or folder."""
+    layer: PositiveInt | None = None
+    """With `hub`: the layer that is read (default: the last)."""
+    use: Literal["input", "target"] = "input"
+    """Feed the states to the encoder, or pull the encoder's own towards them by an L2 loss."""
+    weight: PositiveFloat = 1.0
+    """With `target`: the weight of that loss."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.by) == bool(self.hub):
+            raise ValueError("give exactly one of with, hub")
+        return self
+
+
+class Embeddings(Settings):
+    """Static embeddings from fastText, to start the table from."""
+
+    corpora: Names
+    """The text that they are learnt from, in all the system's languages."""
+    method: Literal["cbow", "skipgram"] = "skipgram"
+    """fastText's model."""
+    epochs: PositiveInt = 5
+    """Passes over that text."""
+
+
+class System(Settings):
+    """What every kind of system has."""
+
+    only: Pairs | None = None
+    """The pairs that it has rows for (default: all)."""
+    scored: bool = True
+    """Without this, it is built only where another system needs it."""
+
+
+class Shipped(System):
+    """How a model that is trained here translates."""
+
+    beam: Beam | None = None
+    """Beam size for scoring and for `translate` (default: 1 if exported, else 4)."""
+    sample: Sample | None = None
+    """Draw each piece from this many likeliest ones, or from `all`, in place of a search."""
+    export: Export | None = None
+    """Keep only weights of this type in the model folder, and compute with them."""
+    shortlist: Annotated[Shortlist | None, Switch] = None
+    """`true`, or its settings: score only the likely target pieces of each batch."""
+    guards: bool = True
+    """If it was trained `robust`: undo capitals, and keep numbers, URLs and the like intact."""
+    engine: Literal["ctranslate2", "fairseq"] | None = None
+    """What it runs on (default: CTranslate2 if that can run it)."""
+    iterations: Annotated[int, Field(ge=1, le=50)] | None = None
+    """With `mask-predict`: passes over the translation (default: 4)."""
+    language_model: Annotated[Fusion | None, _Named] = None
+    """A language model's name, or how it is fused."""
+
+
+class Trained(Shipped):
+    """A system that the workflow trains."""
+
+    model: Shape
+    """A preset's name, or `{preset: NAME, ...}` with the settings to change."""
+    data: Annotated[
+        list[Data],
+        BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+        Field(min_length=1),
+    ]
+    """Parallel corpora by name, and the mappings under `data` below."""
+    training: Training
+    """Changes to the preset's training settings."""
+    pairs: Pairs | None = None
+    """Train one model for all these directions, with a tag for the target language."""
+    init: Name | None = None
+    """Start from this system's weights and subwords. It may be deeper and wider."""
+    embeddings: Embeddings | None = None
+    """Start from static embeddings."""
+    teacher: Annotated[WordTeacher | None, _Named] = None
+    """A word-level teacher's name, or its settings."""
+    features: Annotated[Features | None, _Named] = None
+    """The name of a system whose encoder feeds this one, or the settings."""
+    robust: Annotated[Robust | None, Switch] = None
+    """`true`, `false` or the shares: vary the data as real input varies (default: in students)."""
+    ensemble: Annotated[int, Field(ge=1, le=16)] = 1
+    """Train this many models and average their probabilities."""
+    seeds: Annotated[int, Field(ge=1, le=100)] = 1
+    """Repeat the system with other seeds, as `NAME.seed2` and so on."""
+    hardware: Hardware = Hardware()
+    """Changes to the experiment's `hardware` for this system."""
+
+    _preset = model_validator(mode="before")(with_preset)
+
+    @property
+    def translates(self) -> bool:
+        return any(isinstance(data, str | Synthetic) for data in self.data)
+
+    @property
+    def variation(self) -> Robust | None:
+        student = self.teacher or any(isinstance(data, Distill) for data in self.data)
+        return Robust() if student and "robust" not in self.model_fields_set else self.robust
+
+
+class Reused(Shipped):
+    """Trained weights, to translate with in another way."""
+
+    weights: Names
+    """A trained system, or several as an ensemble."""
+
+
+class Tuning(Settings):
+    """How a Hugging Face model is fine-tuned, by that library's own trainer."""
+
+    data: Names
+    """Parallel corpora."""
+    updates: PositiveInt = 1000
+    """Budget in updates."""
+    batch_pairs: PositiveInt = 16
+    """Pairs in one update."""
+    rate: PositiveFloat = 0.0001
+    """Peak learning rate of AdamW."""
+
+
+class Existing(System):
+    """A model that exists already."""
+
+    pretrained: Template | dict[Pair, str]
+    """A Stillhouse folder, a fairseq checkpoint or a Hugging Face model; or one for each pair."""
+    subwords: Template | None = None
+    """A fairseq checkpoint's SentencePiece model (default: `spm.model` beside it)."""
+    beam: Beam | None = None
+    """Beam size for scoring and for `translate` (default: the folder's own, else 4)."""
+    finetune: Tuning | None = None
+    """Fine-tune a Hugging Face model first."""
+
+
+class Outside(System):
+    """Another system's output, as a row in the tables."""
+
+    translations: Template | dict[Name, Template]
+    """A file with a line for each line of the test set, or one for each test set by name."""
+
+
+SYSTEM_KINDS = {"pretrained": Existing, "weights": Reused, "translations": Outside}
+
+
+def _kind_of_system(value: Any) -> str:
+    keys = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    kind = next((kind for key, kind in SYSTEM_KINDS.items() if key in keys), Trained)
+    return f"<{kind.__name__.lower()}>"
+
+
+AnySystem = Annotated[
+    Annotated[Trained, Tag("<trained>")]
+    | Annotated[Reused, Tag("<reused>")]
+    | Annotated[Existing, Tag("<existing>")]
+    | Annotated[Outside, Tag("<outside>")],
+    Discriminator(_kind_of_system),
+]

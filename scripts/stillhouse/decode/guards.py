@@ -1,0 +1,48 @@
+"""What is done around a model that was trained to be robust."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from stillhouse import spans
+from stillhouse.casing import Casing, is_title
+from stillhouse.model.folder import About
+
+_LONGEST_ACRONYM = 3
+
+
+class Taken(NamedTuple):
+    """What a line lost on its way to the model."""
+
+    spans: spans.Spans
+    capitals: bool
+
+
+class Guards:
+    def __init__(self, folder: Path, about: About) -> None:
+        self._casing, self._numbers = (
+            Casing(folder),
+            spans.keeps_numbers(about.source, about.target),
+        )
+
+    def before(self, lines: Sequence[str]) -> tuple[list[str], dict[int, Taken]]:
+        plain, taken = [], {}
+        for number, line in enumerate(lines):
+            line, found = spans.protect(line, self._numbers)
+            capitals = line.isupper() and _is_shouted(line)
+            if capitals or is_title(line):
+                line = self._casing.usual(line, capitals)
+            if found or capitals:
+                taken[number] = Taken(found, capitals)
+            plain.append(line)
+        return plain, taken
+
+    @staticmethod
+    def after(line: str, taken: Taken) -> str:
+        return spans.restore(line.upper() if taken.capitals else line, taken.spans)
+
+
+def _is_shouted(line: str) -> bool:
+    """A short acronym is not, nor is one within text of a script without case."""
+    capitals = sum(map(str.isupper, line))
+    return capitals > _LONGEST_ACRONYM and 2 * capitals > sum(map(str.isalpha, line))

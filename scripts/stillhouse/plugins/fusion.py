@@ -1,0 +1,87 @@
+"""A language model inside the decoder, or beside it in the search."""
+
+import math
+from typing import Any
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.sequence_generator import EnsembleModel
+from torch import Tensor, nn
+
+from stillhouse.plugins.blocks import linear
+from stillhouse.plugins.model import Decoder
+from stillhouse.plugins.stack import Caches, Encoded, Stack
+
+_OWN = "language model "  # before the names of its caches
+
+
+def _states_of(model: Decoder, tokens: Tensor, caches: Caches | None) -> Tensor:
+    """The language model's states. Its caches lie among the translator's, to be reordered alike."""
+    if caches is None:
+        return model.extract_features(tokens)
+    own = {name.removeprefix(_OWN): kept for name, kept in caches.items() if name.startswith(_OWN)}
+    states = model.extract_features(tokens, None, own)
+    caches.update({_OWN + name: kept for name, kept in own.items()})
+    return states
+
+
+class FusedDecoder(Decoder):
+    """Deep fusion gates the language model's states into the decoder's (Gulcehre et al. 2015).
+
+    In the serial form they are the decoder's input (Ramachandran et al. 2017).
+    """
+
+    def __init__(self, stack: Stack, dictionary: Dictionary, fused: Decoder, deep: bool) -> None:
+        super().__init__(stack, dictionary)
+        width = stack.embedding.embedding_dim
+        for layer in fused.stack.layers:
+            layer.source = None  # type: ignore[assignment]
+        self.fused = fused
+        self.gate = nn.Linear(2 * width, width) if deep else None
+        self.mix = linear(width, width, zero=True) if deep else None
+
+    @property
+    def language_model(self) -> Decoder:
+        return self.fused
+
+    def extract_features(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: Encoded | None = None,
+        incremental_state: Caches | None = None,
+        mask: Tensor | None = None,
+        fresh: int = 1,
+    ) -> Tensor:
+        known = _states_of(self.fused, prev_output_tokens, incremental_state)
+        if self.gate is None or self.mix is None:
+            return self.stack(self.stack.dropout(known), mask, encoder_out, incremental_state)  # type: ignore[no-any-return]
+        states = super().extract_features(prev_output_tokens, encoder_out, incremental_state)
+        gate = self.gate(torch.cat([states, known], -1)).sigmoid()
+        return states + self.mix(gate * known)  # type: ignore[no-any-return]
+
+
+class ShallowFusion(EnsembleModel):
+    """fairseq's generator takes a language model too, but reruns it from the start at each step."""
+
+    def __init__(self, models: list[Any], fused: Decoder, weight: float, average: bool) -> None:
+        super().__init__(models)
+        self.fused, self.weight, self.average = fused, weight, average
+
+    def forward_decoder(
+        self, tokens: Tensor, encoder_outs: Any, caches: list[Caches], temperature: float = 1.0
+    ) -> tuple[Tensor, None]:
+        logs, _ = super().forward_decoder(tokens, encoder_outs, caches, temperature)
+        if not self.weight:
+            return logs, None
+        if tokens.size(1) == 1:
+            self._caches: Caches = {}
+        states = self.fused.extract_features(tokens, None, self._caches)
+        known = self.fused.logits(states[:, -1]).float().log_softmax(-1)
+        if self.average:
+            return (logs + math.log1p(-self.weight)).logaddexp(known + math.log(self.weight)), None
+        return logs + self.weight * known, None
+
+    def reorder_incremental_state(self, caches: list[Caches], new_order: Tensor) -> None:
+        super().reorder_incremental_state(caches, new_order)
+        if self.weight:
+            self.fused.reorder_incremental_state(self._caches, new_order)

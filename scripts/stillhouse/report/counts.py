@@ -1,0 +1,50 @@
+"""The table of what each step kept and dropped."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stillhouse.corpus.funnel import SAMPLES, read_outcomes
+from stillhouse.text import atomic
+
+_FORMULA_SIGNS = tuple("=+-@")
+
+
+def write_counts(
+    out: list[Path], steps: list[Path], rows: list[dict[str, list[str] | str]]
+) -> None:
+    """Write what each step kept and dropped. `rows` names each step and its corpora."""
+    keys = ["languages", "corpus", "step", "outcome"]
+    found = [
+        (row["languages"], row["corpora"][corpus], row["step"], reason, count, samples)
+        for folder, row in zip(steps, rows, strict=True)
+        for corpus, reason, count, samples in sorted(read_outcomes(folder))
+    ]
+    table = pd.DataFrame(found, columns=[*keys, "lines", "samples"])
+    table = table.groupby(keys, sort=False, as_index=False).sum()  # over the shards
+    for number in range(SAMPLES):
+        table[f"sample_{number + 1}"] = [_as_text("".join(s[number:][:1])) for s in table.samples]
+    table["order"] = table.groupby(keys[:3], sort=False).ngroup()
+    table = table.sort_values(
+        [*keys[:2], "order", "lines", "outcome"], ascending=[True] * 3 + [False, True]
+    )
+    table = table.drop(columns=["samples", "order"])
+    with atomic(out[0]) as tsv:
+        table.to_csv(tsv, sep="\t", index=False)
+
+
+def read_counts(tsv: Path) -> list[tuple[Any, list[dict[Any, Any]]]]:
+    """The rows of each corpus, with their samples as they were."""
+    table = pd.read_csv(tsv, sep="\t", dtype=str, na_filter=False).astype({"lines": int})
+    table["samples"] = [
+        [cell[1:] if _as_text(cell[1:]) == cell else cell for cell in cells if cell]
+        for cells in table.filter(like="sample_").to_numpy()
+    ]
+    groups = table.groupby(["languages", "corpus"], sort=False)
+    return [(names, rows.to_dict("records")) for names, rows in groups]
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet takes a cell that begins with one of these signs for a formula."""
+    return f"'{cell}" if cell.startswith(_FORMULA_SIGNS) else cell

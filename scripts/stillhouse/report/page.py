@@ -1,0 +1,143 @@
+"""The report: one HTML file that needs nothing else."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+from matplotlib.figure import Figure
+
+from stillhouse.corpus.folder import column_of
+from stillhouse.model.folder import read_about
+from stillhouse.paths import RESOURCES
+from stillhouse.report import costs, plots
+from stillhouse.report.counts import read_counts
+from stillhouse.report.formats import read_table
+from stillhouse.report.scores import show_scores
+from stillhouse.score.evaluate import OUTPUT_FILE
+from stillhouse.score.metrics import Scorer
+from stillhouse.text import atomic, read_lines
+
+Row = dict[str, Any]
+_MOST_LINES, _MOST_SYSTEMS = 1000, 8  # side by side, and in one plot
+
+
+def write_report(
+    out: list[Path],
+    tables: list[Path],
+    tests: list[Path],
+    translated: list[Path],
+    models: list[Path],
+    name: str,
+    pairs: list[Row],
+    outputs: list[Row],
+    model_names: list[str],
+    needs: dict[str, dict[str, str]],
+) -> None:
+    """`tests` has each pair's first. `pairs` names those, and `outputs` each of `translated`."""
+    files, folder = {file.stem: file for file in tables}, out[1]
+    table = {stem: read_table(file) for stem, file in files.items() if stem != "lines"}
+    folder.mkdir(exist_ok=True)
+
+    def drawn(figure: Figure, title: str) -> str:
+        return base64.b64encode(plots.save(figure, folder / title).read_bytes()).decode()
+
+    sections = []
+    for pair, test in zip(pairs, tests, strict=True):
+        own = {
+            stem: each[each.pair == pair["pair"]] for stem, each in table.items() if "pair" in each
+        }
+        scores = own["scores"][own["scores"].test == pair["test"]].dropna(subset="bleu")
+        texts = {
+            r["system"]: t
+            for r, t in zip(outputs, translated, strict=True)
+            if r["pair"] == pair["pair"]
+        }
+        answer = _answer(own["efficiency"], scores[scores.system.isin(texts)])
+        leading = _leading(answer, scores, list(texts))
+        lengths = own["lengths"][own["lengths"].test == pair["test"]].set_index("system")
+        series = {n: (list(lengths.words[[n]]), list(lengths.bleu[[n]])) for n in leading}
+        figures = {"lengths": plots.lines(series, "words in the source", "BLEU")} if series else {}
+        if len(own["efficiency"]):
+            figures["pareto"] = plots.pareto(own["efficiency"])
+        if curves := _curves(pair["pair"], leading, models, model_names):
+            figures["curves"] = plots.lines(curves, "updates", "validation BLEU, greedy")
+        images = {kind: drawn(figure, f"{pair['pair']}.{kind}") for kind, figure in figures.items()}
+        compared = _side_by_side(pair, test, {n: texts[n] for n in leading[:2]})
+        sections.append({**pair, "answer": answer, "images": images, "compared": compared})
+    script = (RESOURCES / "report/search.js").read_text()
+    templates = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = templates.from_string(
+        (RESOURCES / "report/page.html").read_text(encoding="utf-8")
+    ).render(
+        name=name,
+        pairs=sections,
+        scores=show_scores(table["scores"]),
+        efficiency=costs.show_efficiency(table["efficiency"]),
+        robustness=costs.show_robustness(table["robustness"]),
+        compute=costs.show_compute(table["compute"]),
+        funnel=read_counts(files["lines"]),
+        graph=drawn(plots.systems(needs), "systems"),
+        style=(RESOURCES / "report/style.css").read_text(),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with atomic(out[0]) as partial:
+        partial.write_text(page, encoding="utf-8")
+
+
+def _answer(efficiency: pd.DataFrame, scores: pd.DataFrame) -> Row:
+    """The student to ship and the system that it is weighed against, or else the best system."""
+    if not len(efficiency):
+        return {"best": scores.nlargest(1, "bleu").iloc[0] if len(scores) else None}
+    rows = efficiency.set_index("system", drop=False)
+    candidates = rows[rows.picked] if rows.picked.any() else rows[rows.candidate]
+    student = candidates.nlargest(1, "valid_bleu").iloc[0]
+    return {"student": student, "against": rows.loc[student["against"]]}
+
+
+def _leading(answer: Row, scores: pd.DataFrame, systems: list[str]) -> list[str]:
+    """The systems of the answer, then the baseline, then the others from the best down."""
+    first = [row.system for row in answer.values() if row is not None]
+    ranked = scores.sort_values("bleu", ascending=False).system
+    names = dict.fromkeys([*first, *scores.baseline.dropna().astype(str), *ranked])
+    return [name for name in names if name in systems][:_MOST_SYSTEMS]
+
+
+def _curves(
+    pair: str, systems: list[str], models: list[Path], names: list[str]
+) -> dict[str, tuple[list[float], list[float]]]:
+    folders = dict(zip(reversed(names), reversed(models), strict=True))  # a name's first seed
+    curves = {}
+    for system in systems:
+        if folder := folders.get(f"{pair}.{system}") or folders.get(system):
+            points = [p for p in read_about(folder).training[0]["validation"] if "bleu" in p]
+            if points:
+                curves[system] = [p["update"] for p in points], [p["bleu"] for p in points]
+    return curves
+
+
+def _side_by_side(pair: Row, test: Path, systems: dict[str, Path]) -> Row:
+    """The lines on which two systems' chrF differs most come first."""
+    source, reference = (list(column_of(test, pair[side])) for side in ("source", "target"))
+    outputs = [list(read_lines(folder / OUTPUT_FILE)) for folder in systems.values()]
+    scorer = Scorer(pair["target"], [reference])
+    found = list(scorer.statistics("chrf", outputs)) if outputs else []
+    scores = [[scorer.value("chrf", line) for line in own] for own in found]
+    order = sorted(
+        range(len(source)), key=lambda n: -abs(scores[0][n] - scores[-1][n]) if scores else 0
+    )
+    lines = [
+        (
+            n + 1,
+            source[n],
+            reference[n],
+            [(o[n], s[n]) for o, s in zip(outputs, scores, strict=True)],
+        )
+        for n in order[:_MOST_LINES]
+    ]
+    return {"systems": list(systems), "lines": lines, "total": len(source)}

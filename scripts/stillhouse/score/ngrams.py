@@ -1,0 +1,59 @@
+"""sacreBLEU's statistics for each line, counted on arrays, which is several times faster."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Counts = NDArray[np.int64]
+
+
+def _grams(ids: Counts, lengths: Counts, orders: int) -> Iterator[tuple[Counts, Counts]]:
+    """For each order: how often each text has each n-gram of a line, and which line that is.
+
+    `ids` has all texts' tokens in a row, and `lengths` a row of line lengths for each text.
+    """
+    texts, lines = lengths.shape
+    cell = np.repeat(np.arange(lengths.size), lengths.ravel())
+    places, ends = np.arange(len(ids)), lengths.cumsum()[cell]
+    grams, line_of, base = cell % lines, np.arange(lines), int(ids.max(initial=0)) + 1
+    for order in range(orders):
+        fits = places + order < ends[places]
+        places = places[fits]
+        distinct, grams = np.unique(grams[fits] * base + ids[places + order], return_inverse=True)
+        line_of, size = line_of[distinct // base], len(distinct)
+        counts = np.bincount(cell[places] // lines * size + grams, minlength=texts * size)
+        yield counts.reshape(texts, size), line_of
+
+
+def _by_line(matches: Counts, line_of: Counts, lines: int) -> Counts:
+    return np.array([np.bincount(line_of, row, lines) for row in matches], np.int64)
+
+
+def bleu_statistics(texts: Sequence[Sequence[str]], references: int, orders: int) -> Counts:
+    """By output, line and figure. `texts` are tokenised, and the references come first."""
+    words = [[line.split() for line in text] for text in texts]
+    lengths, known = np.array([list(map(len, text)) for text in words]), dict[str, int]()
+    ids = [known.setdefault(word, len(known)) for text in words for line in text for word in line]
+    own, theirs = lengths[references:], np.sort(lengths[:references], axis=0)
+    closest = np.take_along_axis(theirs, abs(theirs[:, None] - own).argmin(0), 0)
+    right = [
+        _by_line(np.minimum(counts[references:], counts[:references].max(0)), line_of, own.shape[1])
+        for counts, line_of in _grams(np.array(ids, np.int64), lengths, orders)
+    ]
+    return np.stack([own, closest, *right, *((own - n).clip(0) for n in range(orders))], -1)
+
+
+def chrf_statistics(texts: Sequence[Sequence[str]], references: int, orders: int) -> Counts:
+    """By reference, output, line and figure."""
+    letters = [["".join(line.split()) for line in text] for text in texts]
+    lengths = np.array([list(map(len, text)) for text in letters])
+    ids = np.frombuffer("".join(map("".join, letters)).encode("utf-32-le"), np.uint32)
+    figures: list[list[Counts]] = [[] for _ in range(references)]
+    for order, (counts, line_of) in enumerate(_grams(ids.astype(np.int64), lengths, orders)):
+        totals = (lengths - order).clip(0)
+        for number, found in enumerate(figures):
+            own, theirs = np.broadcast_arrays(totals[references:], totals[number])
+            matches = np.minimum(counts[references:], counts[number])
+            found += [own * (theirs > 0), theirs, _by_line(matches, line_of, own.shape[1])]
+    return np.array([np.stack(found, -1) for found in figures])

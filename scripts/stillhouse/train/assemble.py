@@ -1,0 +1,75 @@
+"""A run's trainer: its data, its model with starting weights, and its loss."""
+
+from pathlib import Path
+from typing import Any
+
+import stillhouse.plugins  # noqa: F401
+
+# isort: split
+import torch
+from fairseq import tasks, utils
+from fairseq.trainer import Trainer
+from omegaconf import DictConfig
+from torch import Tensor
+
+from stillhouse.decode.fairseq_engine import load_models
+from stillhouse.model.folder import CHECKPOINT_FILE, read_about
+from stillhouse.train import start
+from stillhouse.train.run import Run
+
+_SHARED = ("embedding.weight", "output_bias")
+
+
+def build_trainer(run: Run, cfg: DictConfig) -> tuple[Trainer, dict[str, Tensor]]:
+    """The trainer, and the frozen weights from before it lowers their precision."""
+    utils.set_torch_seed(run.seed)
+    task = tasks.setup_task(cfg.task)
+    task.hub_folder = run.hub_encoder
+    task.load_parts("train", run.parts, run.seed, run.training.temperature)
+    task.load_parts("valid", run.valid_parts(), run.seed)
+    model = task.build_model(cfg.model)
+    _start(model, task, run)
+    for name, weight in model.named_parameters():
+        if _part(name) in run.training.freeze or (
+            _part(name) == "fused" and not run.tune_language_model
+        ):
+            weight.requires_grad_(False)
+    frozen = {w: w.detach().clone() for w in model.parameters() if not w.requires_grad}
+    named = model.named_parameters(remove_duplicate=False)
+    kept = {name: frozen[weight] for name, weight in named if weight in frozen}
+    criterion = task.build_criterion(cfg.criterion)
+    if run.teacher:
+        files = [run.teacher / CHECKPOINT_FILE]
+        criterion.teacher = load_models(files, run.teacher, read_about(run.teacher))[0]
+        criterion.teacher_share = run.teacher_weight
+    return Trainer(cfg, task, model, criterion), kept
+
+
+def _part(name: str) -> str:
+    """The part of the model that `freeze` would name. The new parts belong to none."""
+    side, part, *rest = name.split(".")
+    if part not in ("stack", "output_bias") or "adapters" in rest:
+        return part
+    return "embeddings" if name.endswith(_SHARED) else side
+
+
+def _start(model: Any, task: Any, run: Run) -> None:
+    if run.init:
+        start.start_from_weights(model, _weights(run.init))
+    else:
+        start.start_from_counts(model, task.target_counts)
+        if run.training.aligned_start:
+            start.start_aligned(model, task.sampled_pairs)
+        if run.vectors:
+            start.start_from_vectors(model, run.vectors, keep=run.training.aligned_start)
+    if run.language_model:
+        start.start_from_weights(model.decoder.fused, _weights(run.language_model, "decoder."))
+    if run.features:
+        start.start_from_weights(
+            model.encoder.features.borrowed, _weights(run.features, "encoder.")
+        )
+
+
+def _weights(folder: Path, part: str = "") -> dict[str, Tensor]:
+    weights = torch.load(folder / CHECKPOINT_FILE)["model"]
+    return {name.removeprefix(part): w for name, w in weights.items() if name.startswith(part)}

@@ -1,0 +1,37 @@
+"""Score a model that does not translate: its perplexity on a test set, under its own objectives."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import stillhouse.plugins  # noqa: F401
+
+# isort: split
+import torch
+
+from stillhouse.config.recipe import Part
+from stillhouse.decode.fairseq_engine import load_models
+from stillhouse.hardware import Compute
+from stillhouse.model.folder import checkpoints_in, read_about
+from stillhouse.plugins.loss import FusedCriterion
+from stillhouse.score.evaluate import SCORES_FILE
+from stillhouse.train.run import on_text
+
+
+def score_perplexity(
+    out: Path, model: Path, test: Path, draws: list[dict[str, Any]], compute: Compute
+) -> None:
+    """It is for each piece predicted, so it compares only like subwords and like objectives."""
+    torch.set_num_threads(compute.threads)
+    (network, *_), task = load_models(checkpoints_in(model), model, read_about(model))
+    parts = on_text([Part(folder=test, **draw) for draw in draws], [test])
+    scores = {}
+    if parts:
+        task.load_parts("test", parts, seed=1)
+        batches = task.get_batch_iterator(task.dataset("test"), max_tokens=4096).next_epoch_itr()
+        criterion = FusedCriterion(task, 0, 0).eval()
+        with torch.no_grad():
+            losses, counts, _ = zip(*(criterion(network, batch) for batch in batches), strict=True)
+        scores["perplexity"] = math.exp(float(sum(losses)) / sum(counts))
+    (out / SCORES_FILE).write_text(json.dumps(scores))

@@ -1,0 +1,90 @@
+"""The text of all an experiment's languages, and the subwords that its models share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from stillhouse.config.schema import Experiment
+from stillhouse.config.values import split_pair
+from stillhouse.workflow.steps import Input, Step, Steps, given
+from stillhouse.workflow.text_steps import TextSteps
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Subwords:
+    step: Step
+    langs: list[str]
+    tagged: bool  # it has a tag for each language
+
+
+class Texts:
+    def __init__(self, experiment: Experiment, steps: Steps) -> None:
+        self.experiment, self.steps = experiment, steps
+        self.pairs = list(map(split_pair, dict.fromkeys(experiment.pairs)))
+        self._made: dict[tuple[frozenset[str], bool], TextSteps] = {}
+        self._subwords: dict[tuple[tuple[Pair, ...], bool], Subwords] = {}
+
+    def of(self, pair: Pair, shared: bool = False) -> TextSteps:
+        """Text that is `shared` with other pairs is also free of their held-out sentences."""
+        key = frozenset(pair), shared
+        if key not in self._made:
+            first = next((each for each in self.pairs if set(each) == set(pair)), pair)
+            held = self._all_held_out if shared else list
+            self._made[key] = TextSteps(self.experiment, self.steps, first, held)
+        return self._made[key]
+
+    @staticmethod
+    def languages(pairs: list[str]) -> set[str]:
+        return {lang for pair in pairs for lang in split_pair(pair)}
+
+    def _all_held_out(self) -> list[Step]:
+        valid, texts = (
+            self.experiment.valid,
+            list(map(self.of, [*self.pairs, *self._tagged_pairs()])),
+        )
+        held = [text.valid for text in texts if valid and text.covers(valid)]
+        return held + [test for text in texts for test in text.tests.values()]
+
+    def _tagged_pairs(self) -> list[Pair]:
+        systems = self.experiment.systems.values()
+        return [split_pair(pair) for each in systems for pair in getattr(each, "pairs", None) or []]
+
+    def subwords(self, pairs: list[Pair], tagged: bool) -> Subwords:
+        unordered = tuple(sorted({(min(pair), max(pair)) for pair in pairs}))
+        if (unordered, tagged) not in self._subwords:
+            settings, langs = self.experiment.subwords, sorted({n for pair in pairs for n in pair})
+            corpora = [step for pair in unordered for step in self.of(pair, tagged).subword_text()]
+            step = self.steps.add(
+                "subwords",
+                "-".join(langs),
+                {"corpora": list(dict.fromkeys(corpora))},
+                size=settings.size,
+                sample=settings.sample,
+                **given(targets=langs if tagged else None),
+            )
+            self._subwords[unordered, tagged] = Subwords(step, langs, tagged)
+        return self._subwords[unordered, tagged]
+
+    def binarised(self, corpus: Step, subwords: Subwords) -> Step:
+        inputs = {"corpus": corpus, "subwords": subwords.step}
+        return self.steps.add("binarise", corpus.label, inputs)
+
+    @cached_property
+    def language_id(self) -> dict[str, Input]:
+        """What tells the languages of a multilingual model's output apart, if there is one."""
+        if not (pairs := self._tagged_pairs()):
+            return {}
+        if self.experiment.clean.language_id != "train":
+            return self.of(pairs[0]).sources.language_id
+        corpora = list(
+            dict.fromkeys(step for pair in pairs for step in self.of(pair).language_text())
+        )
+        langs = sorted({lang for pair in pairs for lang in pair})
+        model = self.steps.add("language_id", "-".join(langs), {"corpora": corpora}, langs=langs)
+        return {"language_id": model}
+
+    def counted(self) -> dict[Step, tuple[str, list[str]]]:
+        """The steps that drop text, each with its languages and corpora."""
+        texts = self._made.values()
+        return {step: (text.name, names) for text in texts for step, names in text.counted.items()}

@@ -1,0 +1,84 @@
+"""Fine-tuning a Hugging Face model, and features from one. The models are tiny and made here."""
+
+import shutil
+
+import pytest
+import tokenizers
+import torch
+import toy
+import transformers
+
+from stillhouse.decode.translator import Translator
+from stillhouse.errors import UserError
+from stillhouse.plugins.hub_states import HubStates
+from stillhouse.subwords.vocabulary import EOS, PAD, Vocabulary
+
+
+def save_tokenizer(folder):
+    words = ["<pad>", "</s>", "<unk>", ".", "translate:", *toy.ENGLISH, *toy.GERMAN]
+    own = tokenizers.Tokenizer(
+        tokenizers.models.WordLevel({w: n for n, w in enumerate(words)}, "<unk>")
+    )
+    own.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    own.post_processor = tokenizers.processors.TemplateProcessing("$A </s>", None, [("</s>", 1)])
+    special = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+    transformers.PreTrainedTokenizerFast(tokenizer_object=own, **special).save_pretrained(folder)
+    return len(words)
+
+
+@pytest.fixture
+def bert(project):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    shape = transformers.BertConfig(vocab_size=save_tokenizer(project / "bert"), **sizes)
+    transformers.BertModel(shape).save_pretrained(project / "bert")
+    return project / "bert"
+
+
+def test_each_of_our_pieces_gets_the_state_of_the_word_that_it_is_in(bert, models):
+    vocabulary, line = Vocabulary(models / "teacher/spm.model"), "old xyz dog ."
+    (ids,) = vocabulary.ids([line])
+    found = HubStates(bert, vocabulary)(torch.tensor([[*ids, EOS, PAD]]))[0].float()
+    words = transformers.AutoTokenizer.from_pretrained(bert)(line, return_tensors="pt")
+    theirs = transformers.AutoModel.from_pretrained(bert)(**words).last_hidden_state[0]
+    assert len(ids) > 5
+    torch.testing.assert_close(found[[0, -4, -3, -2]], theirs[:4], atol=0.01, rtol=0.01)
+
+
+def test_model_with_hub_features_carries_its_encoder(project, bert):
+    toy.build(project, toy.one_system(features={"hub": "./bert", "layer": 1}))
+    folder = shutil.copytree(project / "results/toy/en-de/models/baseline", project / "moved")
+    shutil.rmtree(bert)
+    shutil.rmtree(project / "results")
+    assert transformers.AutoConfig.from_pretrained(folder / "encoder").num_hidden_layers == 1
+    assert Translator(folder).translate(["old cat sleeps ."]) == ["alt katze schläft ."]
+
+
+def test_layer_that_the_encoder_lacks_is_named(project, bert):
+    with pytest.raises(UserError, match="it has only 2 layers"):
+        toy.build(project, toy.one_system(features={"hub": "./bert", "layer": 3}))
+
+
+def test_fine_tuning_teaches_a_hub_model_the_pair(project):
+    torch.manual_seed(0)
+    shape = transformers.T5Config(
+        vocab_size=save_tokenizer(project / "t5"),
+        d_model=48,
+        d_kv=12,
+        d_ff=64,
+        num_layers=1,
+        num_heads=4,
+        dropout_rate=0.0,
+        decoder_start_token_id=0,
+        task_specific_params={"translation_en_to_de": {"prefix": "translate: "}},
+    )
+    transformers.T5ForConditionalGeneration(shape).save_pretrained(project / "t5")
+    tuning = {"data": "real", "updates": 400, "rate": 0.01}
+    systems = {
+        "before": {"pretrained": "./t5"},
+        "after": {"pretrained": "./t5", "finetune": tuning},
+    }
+    toy.build(project, toy.config(systems=systems))
+    rows = (project / "results/toy/scores.tsv").read_text().splitlines()[2:]
+    before, after = (float(row.split("\t")[4]) for row in rows)
+    assert after > 60 > 30 > before
