@@ -1,6 +1,7 @@
 """Paired bootstrap for BLEU and chrF on WMT22's outputs, against sacreBLEU's own command."""
 
 import json
+import re
 import sys
 
 from benchmarks.common import DATA, Row, fresh_folder, one_core, row, stillhouse, timed
@@ -21,12 +22,9 @@ def measure() -> list[Row]:
                 for m in ("bleu", "chrf")
             ]
             options = ["-i", *outputs, "-m", "bleu", "chrf", "--paired-bs", "-tok", tokeniser]
+            options += ["-f", "text"]  # its JSON fails on NumPy 2's floats
             theirs = timed([sys.executable, "-m", "sacrebleu", reference, *options], stdout=printed)
-        found = [
-            each[m]["p_value"]
-            for each in json.loads(printed.read_text())[1:]
-            for m in ("BLEU", "chrF2")
-        ]
+        found = list(map(float, re.findall(r"\(p = ([\d.]+)\)", printed.read_text())))
         same = sum((a < LEVEL) == (b < LEVEL) for a, b in zip(own, found, strict=True))
         rows += [
             row(f"{pair}, five outputs", "s", ours.processor_seconds, theirs.processor_seconds),

@@ -1,4 +1,4 @@
-"""Multi30k test2016 scored as the published 41.02 was: lower-cased and tokenised by Moses's rules."""
+"""Multi30k test2016 scored as the published 41.02 was: lower-cased, with Moses's tokeniser."""
 
 from pathlib import Path
 

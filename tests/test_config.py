@@ -115,7 +115,7 @@ def changed(path, value):
         ("corpora/real", {"mine": "real"}, "no monolingual corpus 'real'; choose from mono"),
         ("corpora/real", {"crawl": "ftp://example.org"}, "is not an http or https address"),
         ("corpora/real/limits", {"pages": 5}, "limits is a setting of `crawl`"),
-        ("corpora/real/clean", {"skip": ["typos"]}, "clean.skip.0: Input should be 'empty'"),
+        ("systems/teacher/model/architecture", "gru", "choose from elmo, lstm, transformer"),
         ("corpora/real/path", "a.{language}", "{language} is unknown"),
         ("corpora/real/url", "https://example.org/{lang}", "give exactly one of"),
         ("clean/language_id", "lid", "'lid.176', 'train' or 'none'"),
@@ -143,6 +143,8 @@ def test_mistakes_name_the_key_and_the_choices(path, value, message):
             toy.system(["real"], pairs=["en-de"], init="teacher"),
             "give teacher `pairs`",
         ),
+        ("corpora/real/clean", {"skip": ["typos"]}, "no check 'typos'; choose from empty, too"),
+        ("corpora/real/format", "doc", "real.format: no format doc; choose from txt, tsv"),
         ("corpora/real/langs", ["en", "fr"], "baseline.data: no corpus has text for en-de"),
     ],
 )

@@ -15,7 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from xopen import xopen
 
-from stillhouse.corpus.formats.file import File, format_of
+from stillhouse.corpus.formats.file import File
+from stillhouse.corpus.formats.readers import format_of
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.read import Reader
 from stillhouse.errors import UserError

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from stillhouse.config.recipe import Masking, Noise
 from stillhouse.plugins import noise
-from stillhouse.plugins.architectures import build
+from stillhouse.plugins.build import build
 from stillhouse.plugins.hub_states import overlaps
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.plugins.task import Dictionary

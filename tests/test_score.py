@@ -112,7 +112,7 @@ def test_official_wmt22_scores(real_data, pair, name, letters):
             assert scores[metric] == pytest.approx(expected, abs=0.005)
 
 
-texts = st.lists(st.text("ab c.中🦉\u00a0", max_size=14), min_size=3, max_size=3)
+texts = st.lists(st.text("ab c.,-1中🦉\u00a0", max_size=14), min_size=3, max_size=3)
 
 
 @given(st.lists(texts, min_size=1, max_size=3), st.lists(texts, min_size=1, max_size=2))
@@ -120,6 +120,10 @@ def test_statistics_are_those_that_sacrebleu_counts(references, outputs):
     for name, metric in (("bleu", sacrebleu.BLEU()), ("chrf", sacrebleu.CHRF())):
         theirs = [metric._extract_corpus_statistics(output, references) for output in outputs]
         assert Scorer("en", references).statistics(name, outputs).tolist() == theirs
+    theirs = [
+        sacrebleu.BLEU(tokenize="zh")._extract_corpus_statistics(o, references) for o in outputs
+    ]
+    assert Scorer("zh", references).statistics("bleu", outputs).tolist() == theirs
 
 
 def test_p43_paired_test_agrees_with_sacrebleus_but_equal_outputs_do_not_differ(tmp_path):

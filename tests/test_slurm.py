@@ -90,7 +90,7 @@ def test_slurm_durations():
 
 @needs_slurm
 def test_whole_workflow_with_a_cancelled_and_resumed_training(project):
-    config = toy.config(hardware={"device": "cpu", "threads": 1})
+    config = toy.config(hardware={"device": "cpu", "threads": 1}, benchmark=True)
     del config["systems"]["teacher"]
     config["systems"]["student"]["data"][0] |= {"with": "baseline"}
     config["systems"]["baseline"]["training"] |= {"validate_every": 10, "patience": 100}

@@ -46,9 +46,9 @@ systems:
   general:
     model: tiny
     data: [captions]
-    training: &brief {updates: 600, batch_tokens: 1024, validate_every: 600}
+    training: &brief {updates: 400, batch_tokens: 1024}
   fine-tuned:
-    <<: &tuned {model: tiny, init: general, training: {<<: *brief, updates: 300, rate: 0.004}}
+    <<: &tuned {model: tiny, init: general, training: {<<: *brief, updates: 200, rate: 0.004}}
     data: [news]
   back:
     <<: *tuned

@@ -42,7 +42,7 @@ systems:
   student-fairseq: {weights: student, engine: fairseq, beam: 1}
   teacher-greedy: {weights: teacher, beam: 1}
   teacher-fairseq: {weights: teacher, engine: fairseq}
-  teachers: {weights: [teacher, second], scored: false}
+  teachers: {weights: [teacher, second]}
 
   # Ways to distil. From here on each row has 400 updates on the 29,000 captions, and is greedy.
   raw: &short

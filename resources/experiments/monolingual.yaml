@@ -29,7 +29,6 @@ systems:
       - captions
       - &back {backtranslate: &extra [extra1, extra2, extra3, extra4, extra5], with: baseline, lines: 25000}
   back-untagged: {<<: *short, data: [captions, {<<: *back, tagged: false}]}
-  back-ratio-3: {<<: *short, data: [captions, {<<: *back, ratio: 3}]}
   back-sampled: {<<: *short, data: [captions, {<<: *back, sample: all}]}
   back-two-rounds: {<<: *short, data: [captions, {<<: *back, rounds: 2}]}
   back-appended: {<<: *short, data: [captions, {<<: *back, rounds: 2, append: true}]}
@@ -72,14 +71,13 @@ systems:
     model: {preset: tiny, adapters: 40}
     training: {<<: *brief, freeze: [encoder, decoder]}
   from-infilling-back: {<<: *finetuned, data: *with-back}
-  mask-delete:
+  all-noise:
     <<: *pretrained
-    data: [{denoise: *extra, side: target, noise: {infill: 0, mask: 0.15, delete: 0.15}}]
-  from-mask-delete: {<<: *short, init: mask-delete}
-  permute-rotate:
-    <<: *pretrained
-    data: [{denoise: *extra, noise: {infill: 0.15, permute: 0.5, rotate: 0.5}}]
-  from-permute-rotate: {<<: *short, init: permute-rotate}
+    data:
+      - denoise: *extra
+        side: target
+        noise: {infill: 0.15, mask: 0.1, delete: 0.1, permute: 0.3, rotate: 0.3}
+  from-all-noise: {<<: *short, init: all-noise}
 
   # No parallel data. The denoiser would copy, so at first it may only write the target's words.
   word-by-word: {weights: infilling, shortlist: {frequent: 1000, aligned: 0}, scored: false}

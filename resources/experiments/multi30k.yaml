@@ -83,10 +83,11 @@ systems:
     model: tiny
     data:
       - {distill: [captions, extra1, extra2, extra3, extra4, extra5], with: teacher}
-    training: {epochs: 3.5, dropout: 0, weight_decay: 0.05}
+    training: {updates: 4400, dropout: 0, weight_decay: 0.05}
     export: int8
-  tiny:
+    shortlist: true
+  tiny: # the student without a teacher, for as many updates
     model: tiny
     data: [captions]
-    training: {epochs: 10}
+    training: {updates: 4400, dropout: 0.2, patience: 20}
     export: int8

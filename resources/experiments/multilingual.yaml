@@ -17,18 +17,18 @@ baseline: bilingual
 benchmark: false
 
 systems:
-  # Each direction has 400 updates, alone or in the shared model.
+  # Each direction has 300 updates, alone or in the shared model.
   bilingual:
     model: tiny
     data: &all [captions, french]
-    training: &brief {updates: 400, batch_tokens: 1024, validate_every: 1600}
+    training: &brief {updates: 300, batch_tokens: 1024, validate_every: 1200}
     only: [en-de, en-fr]
   multilingual: &shared
     model: tiny
     data: *all
     pairs: [en-de, en-fr, de-en, fr-en]
-    training: {<<: *brief, updates: 1600}
-  temperature-1: {<<: *shared, training: {<<: *brief, updates: 1600, temperature: 1}}
+    training: {<<: *brief, updates: 1200}
+  temperature-1: {<<: *shared, training: {<<: *brief, updates: 1200, temperature: 1}}
   language-adapters:
     <<: *shared
     init: multilingual

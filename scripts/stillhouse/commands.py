@@ -11,8 +11,8 @@ from stillhouse import shared_models
 from stillhouse.config.cleaning import Rules
 from stillhouse.config.sources import NAMED, Limits, is_url, site_or_path
 from stillhouse.corpus.folder import TEXT_FILE
-from stillhouse.corpus.formats.file import File, format_of
-from stillhouse.corpus.formats.readers import READERS
+from stillhouse.corpus.formats.file import File
+from stillhouse.corpus.formats.readers import check_format, format_of
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.read import Reader, write_files
 from stillhouse.errors import UserError
@@ -54,8 +54,7 @@ def _file(name: str, kind: str | None, scratch: Path) -> File:
 
 def import_files(files: list[str], langs: list[str], kind: str | None) -> None:
     """A name such as `opus:Europarl` is fetched; all else is a file."""
-    if kind and kind not in READERS:
-        raise UserError(f"--format: no format {kind}; choose from {', '.join(READERS)}")
+    check_format("--format", kind)
     named = [name for name in files if name.partition(":")[0] in NAMED]
     for name in named:
         from stillhouse.corpus.named import fetch_named, read_named
@@ -83,8 +82,10 @@ def clean(
     from stillhouse.corpus.clean import clean_corpus
     from stillhouse.corpus.gather import gather
     from stillhouse.corpus.langid import train_language_id
+    from stillhouse.corpus.rules import check_names
 
-    rules = Rules.model_validate({"similarity": similarity, "skip": skip})
+    check_names("--skip", skip)
+    rules = Rules(similarity=similarity, skip=skip)
     model = shared_models.language_id(language_id)
     encoder = shared_models.encoder() if similarity and len(langs) == 2 else None
     with _scratch("piped", "raw", "model", "clean", "distinct") as folders:

@@ -8,20 +8,6 @@ from stillhouse.config.recipe import Settings, Share
 from stillhouse.config.values import Sha256
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
-Check = Literal[
-    "empty",
-    "too long",
-    "length ratio",
-    "markup",
-    "few letters",
-    "broken encoding",
-    "untranslated",
-    "different numbers",
-    "swapped sides",
-    "wrong language",
-    "unlikely pair",
-    "dissimilar",
-]
 
 
 class LanguageModel(Settings):
@@ -66,7 +52,7 @@ class Rules(Settings):
     """Add the sentence encoder's judgement to that estimate. It is slow without a GPU."""
     min_similarity: Share = 0.4
     """With `similarity`: the least cosine, whatever the estimate."""
-    skip: list[Check] = []
+    skip: list[str] = []
     """Checks to leave out, such as `[markup, different numbers]`."""
     shards: Annotated[int, Field(ge=1, le=10_000)] = 1
     """How many jobs share the cleaning of a corpus. The result is the same."""

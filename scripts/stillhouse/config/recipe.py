@@ -15,6 +15,8 @@ from pydantic import (
     model_validator,
 )
 
+from stillhouse.paths import PLUGINS
+
 Share = Annotated[float, Field(ge=0, lt=1)]
 Beam = Annotated[int, Field(ge=1, le=64)]
 Sample = PositiveInt | Literal["all"]
@@ -66,8 +68,8 @@ class Shape(Settings):
     """Attention heads, in encoder and decoder alike."""
     gated: bool = False
     """SwiGLU feed-forward layers in place of ReLU."""
-    architecture: Literal["transformer", "lstm", "elmo"] = "transformer"
-    """A pre-norm Transformer, an LSTM encoder-decoder, or a forward and a backward LSTM."""
+    architecture: str = "transformer"
+    """`transformer`, `lstm` for an encoder-decoder, or `elmo` for a forward and a backward LSTM."""
     self_attention: Literal["attention", "average", "sru", "ssru"] = "attention"
     """How the decoder sees what it has written."""
     group: Annotated[int, Field(ge=1, le=16)] = 1
@@ -98,6 +100,11 @@ class Shape(Settings):
     def _parts_fit(self) -> Self:
         if self.width % (2 * self.heads):
             raise ValueError(f"width {self.width} must be a multiple of twice {self.heads} heads")
+        known = sorted(file.stem for file in PLUGINS.glob("architectures/[!_]*.py"))
+        if self.architecture not in known:
+            raise ValueError(
+                f"no architecture {self.architecture!r}; choose from {', '.join(known)}"
+            )
         decoders = [self.self_attention != "attention", self.group > 1, bool(self.parallel)]
         if sum(decoders) > 1:
             raise ValueError("give only one of self_attention, group, parallel")

@@ -19,7 +19,6 @@ from stillhouse.config.recipe import Settings
 from stillhouse.config.values import Language, Name, Requirement, Sha256, Template, listed
 from stillhouse.languages import closest
 
-Format = Literal["txt", "tsv", "csv", "jsonl", "parquet", "xml", "sgm", "po", "mo", "srt", "vtt"]
 NAMED = ("opus", "mtdata", "sacrebleu")
 KINDS = ("path", "url", "wheels", *NAMED, "crawl", "mine", "holdout")
 
@@ -44,8 +43,8 @@ class Source(Settings):
     """The same, to download."""
     sha256: Sha256 | dict[str, Sha256] | None = None
     """The checksum of the URL, or one for each language or file name."""
-    format: Format | None = None
-    """The files' format, if their names do not say it. `xml` is TMX, XLIFF or WMT's."""
+    format: str | None = None
+    """The files' format, if their names do not say it, such as `tsv`, or `xml` for TMX."""
     langs: Annotated[list[Language], BeforeValidator(listed)] | None = None
     """The languages that it has (default: all). For a table without a header, its columns."""
     wheels: dict[Requirement, Sha256] | None = None

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from stillhouse.config.cleaning import Check, Rules
+from stillhouse.config.cleaning import Rules
 from stillhouse.corpus import noise
 from stillhouse.corpus.features import features
 from stillhouse.corpus.folder import langs_of, rows_of, shard_lines, write_corpus
@@ -53,7 +53,7 @@ class Cleaner:
                     yield row
             funnel.count(None, reasons.count(None))
 
-    def reasons(self, rows: Sequence[Row]) -> list[Check | None]:
+    def reasons(self, rows: Sequence[Row]) -> list[str | None]:
         """Why each row of a block is dropped, or None."""
         reasons, chances = self.screen(rows)
         left = [number for number, reason in enumerate(reasons) if not reason]
@@ -72,7 +72,7 @@ class Cleaner:
                 reasons[number] = "dissimilar"
         return reasons
 
-    def screen(self, rows: Sequence[Row]) -> tuple[list[Check | None], list[Chances]]:
+    def screen(self, rows: Sequence[Row]) -> tuple[list[str | None], list[Chances]]:
         """The reasons that need no weighing, and language id's view of the rows that are left."""
         reasons = [fault(row, self.rules) for row in rows]
         left = np.flatnonzero([not reason for reason in reasons])
@@ -80,7 +80,7 @@ class Cleaner:
             return reasons, [Chances.trusting(len(left)) for _ in self.langs]
         sides = [[rows[row][side] for row in left.tolist()] for side in range(len(self.langs))]
         chances = list(map(self._language_id.chances, sides, self.langs, self.langs[::-1]))
-        failing: dict[Check, NDArray[np.bool_]] = {
+        failing: dict[str, NDArray[np.bool_]] = {
             "swapped sides": (chances[0].partner > _SWAPPED) & (chances[-1].partner > _SWAPPED),
             "wrong language": np.any(list(map(Chances.foreign, chances, sides)), axis=0),
         }

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from stillhouse.corpus.fetch import file_of
 from stillhouse.corpus.folder import write_corpus
 from stillhouse.corpus.formats.archives import is_archive, unpack
-from stillhouse.corpus.formats.file import UNNAMED, File, format_of, language_of
+from stillhouse.corpus.formats.file import UNNAMED, File
 from stillhouse.corpus.formats.markup import OtherXml, sgm_segments
-from stillhouse.corpus.formats.readers import READERS
+from stillhouse.corpus.formats.readers import READERS, format_of, language_of
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.errors import UserError
 from stillhouse.languages import closest

@@ -1,12 +1,13 @@
 """The checks on a row's own text. Each suits every script."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import regex
 
-from stillhouse.config.cleaning import Check, Rules
+from stillhouse.config.cleaning import Rules
 from stillhouse.corpus.overlap import match_key
+from stillhouse.errors import UserError
 from stillhouse.text import Row
 
 _IDEOGRAPHS = regex.compile(r"\p{Han}")
@@ -101,7 +102,7 @@ def _spellings(number: str) -> set[str]:
     return {digits.strip("0") for digits in ("".join(parts), *parts, *hours, *years)}
 
 
-CHECKS: dict[Check, Callable[[Row, Rules], bool]] = {
+CHECKS: dict[str, Callable[[Row, Rules], bool]] = {
     "empty": _empty,
     "too long": _too_long,
     "length ratio": _length_ratio,
@@ -111,9 +112,16 @@ CHECKS: dict[Check, Callable[[Row, Rules], bool]] = {
     "untranslated": _untranslated,
     "different numbers": _different_numbers,
 }
+_BY_MODELS = ("swapped sides", "wrong language", "unlikely pair", "dissimilar")  # in clean.py
 
 
-def fault(row: Row, rules: Rules) -> Check | None:
+def check_names(key: str, names: Sequence[str]) -> None:
+    for name in names:
+        if name not in (known := [*CHECKS, *_BY_MODELS]):
+            raise UserError(f"{key}: no check {name!r}; choose from {', '.join(known)}")
+
+
+def fault(row: Row, rules: Rules) -> str | None:
     """The first check that the row fails."""
     for reason, fails in CHECKS.items():
         if fails(row, rules) and reason not in rules.skip:

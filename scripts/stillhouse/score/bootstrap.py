@@ -24,7 +24,7 @@ def _draws(lines: int) -> NDArray[np.float32]:
 
 def resampled(scorer: Scorer, metric: str, statistics: Statistics) -> list[float]:
     sums = _draws(len(statistics)) @ statistics.astype(np.float32)
-    return [scorer.value(metric, row) for row in sums]
+    return [scorer.value(metric, row) for row in sums.tolist()]
 
 
 def interval(scores: Sequence[float]) -> float:

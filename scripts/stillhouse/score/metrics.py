@@ -1,6 +1,6 @@
 """BLEU, chrF and TER by sacreBLEU's tokenisers and formulas, from statistics for each line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,11 @@ _TOKENISERS = {**dict.fromkeys(UNSPACED, "char"), "zh": "zh", "ja": "ja-mecab", 
 _BLOCK_CHARACTERS = 30_000  # of all texts together, so that counting stays in the cache
 
 
+def _word_by_word(rules: Callable[[str], str]) -> Callable[[str], str]:
+    """sacreBLEU's punctuation rules look no further than a space, and it caches their results."""
+    return lambda line: " ".join(map(rules, line.replace(" ", " \n ").split("\n")))
+
+
 class Scorer:
     """Scores outputs against `references`, each a whole translation of the test set."""
 
@@ -36,6 +41,9 @@ class Scorer:
             bleu = BLEU(tokenize=tokenize)
         except RuntimeError as error:  # it names the package that the tokeniser lacks
             raise UserError(" ".join(str(error).split())) from None
+        if tokenize in ("13a", "zh"):
+            tokeniser: Any = bleu.tokenizer
+            tokeniser._post_tokenizer = _word_by_word(tokeniser._post_tokenizer)
         asian = base_language(lang) in ("zh", "yue", "ja")
         ter = TER(normalized=asian, asian_support=asian)
         self._metrics: dict[str, Any] = {"bleu": bleu, "chrf": CHRF(), "ter": ter}
@@ -46,8 +54,8 @@ class Scorer:
     def signature(self, metric: str) -> str:
         return str(self._metrics[metric].get_signature())
 
-    def value(self, metric: str, sums: Statistics) -> float:
-        return float(self._metrics[metric]._compute_score_from_stats(sums.tolist()).score)
+    def value(self, metric: str, sums: Statistics | list[float]) -> float:
+        return float(self._metrics[metric]._compute_score_from_stats(list(sums)).score)
 
     def score(self, metric: str, output: Lines) -> float:
         return self.value(metric, self.statistics(metric, [output])[0].sum(0))

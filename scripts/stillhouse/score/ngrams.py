@@ -1,6 +1,7 @@
 """sacreBLEU's statistics for each line, counted on arrays, which is several times faster."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 Counts = NDArray[np.int64]
 
 
-def _grams(ids: Counts, lengths: Counts, orders: int) -> Iterator[tuple[Counts, Counts]]:
-    """For each order: how often each text has each n-gram of a line, and which line that is.
+def _grams(
+    ids: Counts, lengths: Counts, references: int, orders: int
+) -> Iterator[tuple[Counts, Counts]]:
+    """For each order: how often each text has each n-gram that may match, and its line.
 
     `ids` has all texts' tokens in a row, and `lengths` a row of line lengths for each text.
     """
@@ -23,7 +26,10 @@ def _grams(ids: Counts, lengths: Counts, orders: int) -> Iterator[tuple[Counts, 
         distinct, grams = np.unique(grams[fits] * base + ids[places + order], return_inverse=True)
         line_of, size = line_of[distinct // base], len(distinct)
         counts = np.bincount(cell[places] // lines * size + grams, minlength=texts * size)
-        yield counts.reshape(texts, size), line_of
+        counts = counts.reshape(texts, size)
+        yield counts, line_of
+        shared = (counts[:references].any(0) & counts[references:].any(0))[grams]
+        places, grams = places[shared], grams[shared]  # no other can grow into a match
 
 
 def _by_line(matches: Counts, line_of: Counts, lines: int) -> Counts:
@@ -33,13 +39,14 @@ def _by_line(matches: Counts, line_of: Counts, lines: int) -> Counts:
 def bleu_statistics(texts: Sequence[Sequence[str]], references: int, orders: int) -> Counts:
     """By output, line and figure. `texts` are tokenised, and the references come first."""
     words = [[line.split() for line in text] for text in texts]
-    lengths, known = np.array([list(map(len, text)) for text in words]), dict[str, int]()
-    ids = [known.setdefault(word, len(known)) for text in words for line in text for word in line]
+    lengths = np.array([list(map(len, text)) for text in words])
+    flat = list(chain.from_iterable(chain(*words)))
+    ids = np.fromiter(map(dict(zip(flat, count())).get, flat), np.int64)
     own, theirs = lengths[references:], np.sort(lengths[:references], axis=0)
     closest = np.take_along_axis(theirs, abs(theirs[:, None] - own).argmin(0), 0)
     right = [
         _by_line(np.minimum(counts[references:], counts[:references].max(0)), line_of, own.shape[1])
-        for counts, line_of in _grams(np.array(ids, np.int64), lengths, orders)
+        for counts, line_of in _grams(ids, lengths, references, orders)
     ]
     return np.stack([own, closest, *right, *((own - n).clip(0) for n in range(orders))], -1)
 
@@ -50,7 +57,9 @@ def chrf_statistics(texts: Sequence[Sequence[str]], references: int, orders: int
     lengths = np.array([list(map(len, text)) for text in letters])
     ids = np.frombuffer("".join(map("".join, letters)).encode("utf-32-le"), np.uint32)
     figures: list[list[Counts]] = [[] for _ in range(references)]
-    for order, (counts, line_of) in enumerate(_grams(ids.astype(np.int64), lengths, orders)):
+    for order, (counts, line_of) in enumerate(
+        _grams(ids.astype(np.int64), lengths, references, orders)
+    ):
         totals = (lengths - order).clip(0)
         for number, found in enumerate(figures):
             own, theirs = np.broadcast_arrays(totals[references:], totals[number])

@@ -8,7 +8,7 @@ from stillhouse.config.cleaning import LID_176
 from stillhouse.config.schema import Experiment
 from stillhouse.config.sources import NAMED, Corpus, Source, is_url
 from stillhouse.config.values import file_name, fill
-from stillhouse.corpus.formats.file import format_of
+from stillhouse.corpus.formats.readers import check_format, format_of
 from stillhouse.errors import UserError
 from stillhouse.languages import closest
 from stillhouse.workflow.steps import Input, Step, Steps, UserFile
@@ -128,6 +128,7 @@ class SourceSteps:
         names = {
             lang: self._name(source, lang) for lang in (langs[:1] if source.one_file else langs)
         }
+        check_format(f"config: {key}.format", source.format)
         files = [self._file(key, source, name, lang) for lang, name in names.items()]
         formats = [
             source.format or format_of(file_name(name) if source.url else name)

@@ -6,6 +6,7 @@ from functools import cached_property
 from stillhouse.config.cleaning import Rules
 from stillhouse.config.schema import Experiment
 from stillhouse.config.sources import HeldOut, Source
+from stillhouse.corpus.rules import check_names
 from stillhouse.errors import UserError
 from stillhouse.workflow.source_steps import SourceSteps
 from stillhouse.workflow.steps import Input, Step, Steps
@@ -112,6 +113,8 @@ class TextSteps:
         if (name, raw) not in self._shards:
             usual = self.experiment.clean.model_dump(include=set(Rules.model_fields))
             rules = Rules(**usual | corpus.clean.model_dump(exclude_unset=True))
+            check_names(f"config: corpora.{name}.clean.skip", corpus.clean.skip)
+            check_names("config: clean.skip", rules.skip)
             encoder = self.sources.encoder if rules.similarity and not corpus.monolingual else {}
             self._shards[name, raw] = shards = [
                 self.steps.add(

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import IO
 
-from stillhouse.corpus.formats.file import File, format_of
+from stillhouse.corpus.formats.file import File
+from stillhouse.corpus.formats.readers import format_of
 from stillhouse.errors import UserError
 from stillhouse.text import opened
 

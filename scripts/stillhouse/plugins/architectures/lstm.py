@@ -1,13 +1,11 @@
-"""LSTMs, as layers of a stack. fairseq's own decoder steps through time in Python."""
+"""An LSTM encoder-decoder. fairseq's own decoder steps through time in Python."""
 
 import torch
 from torch import Tensor, nn
 
 from stillhouse.plugins.blocks import Attention, Cache, Dropout
-from stillhouse.plugins.model import Batch, Guess, Model
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.plugins.stack import Encoded, Stack
-from stillhouse.subwords.vocabulary import PAD
 
 
 def backwards(states: Tensor, mask: Tensor) -> Tensor:
@@ -17,8 +15,8 @@ def backwards(states: Tensor, mask: Tensor) -> Tensor:
     return states.gather(1, order[..., None].expand_as(states))
 
 
-def _lstm(cfg: ModelConfig, depth: int, width: int) -> nn.LSTM:
-    return nn.LSTM(cfg.width, width, depth, batch_first=True, dropout=cfg.dropout * (depth > 1))
+def lstm(cfg: ModelConfig, depth: int) -> nn.LSTM:
+    return nn.LSTM(cfg.width, cfg.width, depth, batch_first=True, dropout=cfg.dropout * (depth > 1))
 
 
 class RecurrentStack(Stack):
@@ -29,7 +27,7 @@ class RecurrentStack(Stack):
 class Reader(nn.Module):
     def __init__(self, cfg: ModelConfig) -> None:
         super().__init__()
-        self.lstm, self.reverse = _lstm(cfg, cfg.encoder_layers, cfg.width), cfg.reverse_source
+        self.lstm, self.reverse = lstm(cfg, cfg.encoder_layers), cfg.reverse_source
 
     def forward(self, states: Tensor, mask: Tensor, *_: object) -> Tensor:
         return self.lstm(backwards(states, mask) if self.reverse else states)[0]  # type: ignore[no-any-return]
@@ -40,7 +38,7 @@ class Writer(nn.Module):
 
     def __init__(self, cfg: ModelConfig) -> None:
         super().__init__()
-        self.lstm = _lstm(cfg, cfg.decoder_layers, cfg.width)
+        self.lstm = lstm(cfg, cfg.decoder_layers)
         self.source = Attention(cfg.width, 1) if cfg.attention else None
         self.dropout = Dropout(cfg.dropout)
 
@@ -65,24 +63,7 @@ class Writer(nn.Module):
         return self.dropout(states)  # type: ignore[no-any-return]
 
 
-class BothWays(nn.Module):
-    """A forward and a backward LSTM. Each has half of a state and never sees the other's."""
-
-    def __init__(self, cfg: ModelConfig) -> None:
-        super().__init__()
-        self.ahead, self.behind = (_lstm(cfg, cfg.encoder_layers, cfg.width) for _ in range(2))
-
-    def forward(self, states: Tensor, mask: Tensor, *_: object) -> Tensor:
-        behind = backwards(self.behind(backwards(states, mask))[0], mask)
-        return torch.cat([self.ahead(states)[0], behind], -1)
-
-
-class Elmo(Model):
-    """The two directions each predict their next piece (Peters et al. 2018)."""
-
-    def guess(self, batch: Batch) -> Guess:
-        tokens = batch["target"]
-        ahead, behind = self.encoder(tokens)["states"].chunk(2, -1)
-        before = tokens[:, :-1].masked_fill(tokens[:, 1:] == PAD, PAD)
-        states = self.decoder.stack.norm(torch.cat([ahead[:, :-1], behind[:, 1:]], 1))
-        return self.decoder.guess(states, torch.cat([tokens[:, 1:], before], 1))
+def stacks(cfg: ModelConfig, embedding: nn.Embedding, languages: int) -> tuple[Stack, Stack]:
+    return RecurrentStack(cfg, embedding, [Reader(cfg)]), RecurrentStack(
+        cfg, embedding, [Writer(cfg)]
+    )

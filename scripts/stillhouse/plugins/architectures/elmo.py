@@ -1,0 +1,43 @@
+"""A forward and a backward LSTM language model, whose states are features for a translator."""
+
+import torch
+from torch import Tensor, nn
+
+from stillhouse.plugins.architectures.lstm import RecurrentStack, backwards, lstm
+from stillhouse.plugins.model import Batch, Guess, Model
+from stillhouse.plugins.settings import ModelConfig
+from stillhouse.plugins.stack import Stack
+from stillhouse.subwords.vocabulary import PAD
+
+
+class BothWays(nn.Module):
+    """A forward and a backward LSTM. Neither sees the states of the other."""
+
+    def __init__(self, cfg: ModelConfig) -> None:
+        super().__init__()
+        self.ahead, self.behind = (lstm(cfg, cfg.encoder_layers) for _ in range(2))
+
+    def forward(self, states: Tensor, mask: Tensor, *_: object) -> Tensor:
+        behind = backwards(self.behind(backwards(states, mask))[0], mask)
+        return torch.cat([self.ahead(states)[0], behind], -1)
+
+
+class Elmo(Model):
+    """The two directions each predict their next piece (Peters et al. 2018)."""
+
+    def guess(self, batch: Batch) -> Guess:
+        tokens = batch["target"]
+        ahead, behind = self.encoder(tokens)["states"].chunk(2, -1)
+        before = tokens[:, :-1].masked_fill(tokens[:, 1:] == PAD, PAD)
+        states = self.decoder.stack.norm(torch.cat([ahead[:, :-1], behind[:, 1:]], 1))
+        return self.decoder.guess(states, torch.cat([tokens[:, 1:], before], 1))
+
+
+MODEL = Elmo
+
+
+def stacks(cfg: ModelConfig, embedding: nn.Embedding, languages: int) -> tuple[Stack, Stack]:
+    """The decoder is only an output layer."""
+    reading = RecurrentStack(cfg, embedding, [BothWays(cfg)])
+    reading.norm = nn.Identity()  # type: ignore[assignment]
+    return reading, Stack(cfg, embedding, [])
