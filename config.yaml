@@ -26,6 +26,8 @@ valid: {holdout: software, size: 300}
 tests:
   messages: {holdout: software, size: 500}
 
+# budget: {bleu_loss: 1, megabytes: 10} # picks the student to ship from those with `export`
+
 clean: {language_id: train} # `lid.176` downloads fastText's model for 176 languages
 subwords: {size: 4000}
 
@@ -54,4 +56,5 @@ systems:
     data: [software]
     training: {epochs: 5, dropout: 0}
     hardware: {threads: 1}
+    robust: true # as students are by default
     export: int8

@@ -204,9 +204,14 @@ def test_paragraph_is_translated_sentence_by_sentence(copying, monkeypatch):
     seen, whole = [], CopyingEngine.translate
     spy = lambda own, batches, search: seen.extend(batches[0]) or whole(own, batches, search)  # noqa: E731
     monkeypatch.setattr(CopyingEngine, "translate", spy)
-    text = "Go. See www.a.org now!\n\nRun."
+    text = "Go. See www.a.org/b?Id=c now!\n\nRun."
     assert Translator(copying).translate_text(text) == text
     assert len(seen) == 3
+
+
+@given(st.text('aB .?!。中"', max_size=30), st.sampled_from(["en", "zh", "th"]))
+def test_splitting_into_sentences_loses_nothing(line, lang):
+    assert "".join(segments.sentences_of(line, lang)).replace(" ", "") == line.replace(" ", "")
 
 
 def test_newer_format_is_refused(models, tmp_path):

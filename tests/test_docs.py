@@ -1,4 +1,8 @@
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import toy
@@ -38,4 +42,63 @@ def test_example_configs_are_valid(tmp_path):
             "extra": corpora["mono"],
             **example.pop("corpora", {}),
         }
+        config["benchmark"] = True
+        example["systems"] = config["systems"] | example.get("systems", {})
         parse_experiment(config | example)
+
+
+@pytest.mark.parametrize("page", ["deploy.md", "results.md"])
+def test_quick_commands_run(finished_copy, page):
+    """The toy experiment stands in for the demo."""
+    (finished_copy / "results/demo").symlink_to("toy")
+    names = {
+        "in.en": "test.en",
+        "reference.de": "test.de",
+        "old.de": "test.en",
+        "new.de": "test.de",
+    }
+    for name, file in names.items():
+        (finished_copy / name).symlink_to(f"data/{file}")
+    blocks = re.findall("```(sh|python)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    path = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    assert blocks
+    for kind, code in blocks:
+        command = ["bash", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
+        done = subprocess.run(command, cwd=finished_copy, env=path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+
+NUMBER = re.compile(r"(?<![\w.-])\d[\d,]*(?:\.\d+)?(?![\w-]|\.\d)")
+QUOTED = [
+    pytest.param(files.split(), table, id=f"{page.name} {files}")
+    for page in PAGES
+    for files, table in re.findall(r"<!-- figures: (.*?) -->\n((?:\|.*\n)+)", page.read_text())
+]
+
+
+@pytest.mark.parametrize(("files", "table"), QUOTED)
+def test_figures_are_those_of_the_published_files(files, table):
+    """A row that names systems in its first cell takes its figures from their rows."""
+    published = [
+        line.split("\t")
+        for file in files
+        for line in (ROOT / "results/published" / f"{file}.tsv").read_text().splitlines()
+    ]
+    for row in table.splitlines()[2:]:
+        label, *cells = row.strip("|").split("|")
+        systems = set(re.findall("`(.*?)`", label))
+        rows = [each for each in published if systems & set(each)] or published
+        values = [float(cell) for each in rows for cell in each if re.fullmatch(r"-?[\d.]+", cell)]
+        for figure in NUMBER.findall(re.sub("`.*?`", "", "|".join(cells))):
+            step = 0.501 * 10 ** -len(figure.partition(".")[2])
+            quoted = float(figure.replace(",", ""))
+            assert any(
+                abs(quoted - value * scale) <= step for value in values for scale in (1, 100)
+            ), row
+
+
+@pytest.mark.parametrize("page", ["benchmarks.md", "students.md", "teachers.md"])
+def test_every_table_of_figures_names_its_files(page):
+    text = (ROOT / "docs" / page).read_text()
+    for before, table in re.findall(r"^([^|\n]*)\n((?:\|.*\n)+)", text, re.MULTILINE):
+        assert before.startswith("<!-- figures:") or not re.search(r"\| \d[\d,.]* \|", table), table

@@ -1,5 +1,6 @@
 """Students on input as people really write it."""
 
+import string
 import time
 from random import Random
 
@@ -25,7 +26,8 @@ from stillhouse.text import normalise
         ("(at www.a.org/Foo_(bar)), or me@b.co.uk!", ["www.a.org/Foo_(bar)", "me@b.co.uk"]),
         ("请看https://a.cn/b。", ["https://a.cn/b"]),
         ("4,096 of 3.5, on 2026-01-02 at 12:30.", ["4,096", "3.5", "2026-01-02", "12:30"]),
-        ("2 men, the 1990s, an A380 and 50% sure", ["50"]),
+        ("2 men, the 1990s, an A380 and 50% sure", ["2", "50"]),
+        ("HTTP://Kiosk.example/ok_Skåne?", ["HTTP://Kiosk.example/ok_Skåne"]),
         (
             "%s, %(n)d, %1$s, {}, {{ a.b }}, ${x}",
             ["%s", "%(n)d", "%1$s", "{}", "{{ a.b }}", "${x}"],
@@ -66,6 +68,12 @@ def test_long_odd_line_does_not_hang(unit):
 def test_numbers_stay_with_the_model_where_they_are_counted_in_myriads():
     assert not spans.keeps_numbers("en", "zh-Hans")
     assert spans.protect("30,000 at %s", numbers=False)[1] == [(spans.OTHERS[0], "%s")]
+
+
+@given(st.text(string.ascii_letters + string.digits + "-_~/?#=&%+", min_size=1))
+def test_url_of_any_letters_is_one_span(path):
+    url = f"https://a.org/{path}/"
+    assert spans.protect(f"See {url}.")[1] == [(spans.OTHERS[0], url)]
 
 
 def test_training_pair_keeps_each_stand_in_with_its_span():
@@ -114,8 +122,13 @@ def test_p39_student_data_has_each_kind_by_default(finished):
 def test_p39_student_copes_and_each_kind_is_scored(finished, models):
     table = pd.read_csv(finished / "results/toy/robustness.tsv", sep="\t").set_index("input")
     assert table.loss["upper case"] <= 3
-    assert (table.intact[["URLs", "emoji", "placeholders"]] == 100).all()
+    assert (table.intact[["numbers", "URLs", "emoji", "placeholders"]] == 100).all()
     assert {"title case", "typos", "no full stop", "single words", "numbers"} < set(table.index)
     (found,) = Translator(models / "student").translate(["OLD DOG SEES CAT https://a.org/Dog ."])
     assert "HUND SIEHT" in found
     assert "https://a.org/Dog" in found
+
+
+def test_line_with_nothing_to_translate_stays_as_it_is(models):
+    lines = ["https://a.org/dog", "12:30 - 14:00", "7", "🦉!", "---", ""]
+    assert Translator(models / "student").translate(lines) == lines

@@ -69,6 +69,15 @@ def test_one_command_from_text_to_table_and_then_nothing_to_do(project):
     assert pd.read_csv(moved / "results/toy/scores.tsv", sep="\t").beam.iloc[-1] == 2
 
 
+def test_step_that_is_rerun_does_not_hide_the_missing_ones_after_it(finished_copy):
+    settings = toy.config()
+    settings["systems"] = {"baseline": settings["systems"]["baseline"] | {"beam": 3}}
+    toy.save_config(finished_copy, settings)
+    result = toy.stillhouse("run", "--dry-run", "--forcerun", "language_id", cwd=finished_copy)
+    assert "Make the model folder of en-de.baseline" in result.stdout + result.stderr
+    assert "Write results/toy/report.html" in result.stdout + result.stderr
+
+
 def test_failed_job_shows_its_cause_and_its_log(project):
     toy.write(project / "data/train.de", ["zu kurz"])
     toy.save_config(project, toy.one_system())

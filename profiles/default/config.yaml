@@ -3,6 +3,8 @@
 # `--unlock` nor `--rerun-incomplete`.
 nolock: true
 rerun-incomplete: true
+# A stored step's path says all that it depends on. The named results follow their params.
+rerun-triggers: [mtime, params]
 scheduler: greedy
 max-checksum-file-size: 0
 quiet: [reason, host]

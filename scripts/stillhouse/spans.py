@@ -13,16 +13,16 @@ _COUNT_IN_MYRIADS = {"zh", "yue", "ja", "ko"}  # 30,000 is 3万, so the digits m
 _EMOJI = "\u2600-\u27bf\u2b50\u2b55\u231a\u231b\u23e9-\u23fa\U0001f000-\U0001faff"
 _IN_URL = r"[^\s<>()\"\u2010-\U0010ffff]"
 _SPAN = re.compile(
-    rf"""(?:https?://|www\.)(?:{_IN_URL}|\({_IN_URL}*\))+(?<![.,;:!?'\]»])
+    rf"""(?i:https?://|www\.)(?:{_IN_URL}|\({_IN_URL}*\))+(?<![.,;:!?'\]»])
     | (?<![\w.+-])[A-Za-z0-9_.+-]{{1,64}}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+
     | %(?:\(\w+\)|\d+\$)?[-+\#]?\d{{0,3}}(?:\.\d)?[sdifr@](?![A-Za-z])
     | \$?\{{\{{?\ ?[\w.:!-]{{0,60}}\ ?\}}\}}?
     | </?[A-Za-z][^<>]{{0,200}}>
     | [{_EMOJI}][{_EMOJI}\u200d\ufe0f\u2b1b\U000e0020-\U000e007f]*
-    | (?P<number>(?<![A-Za-z0-9])[0-9](?:[.,:/-]?[0-9])++(?![A-Za-z]))""",
-    re.VERBOSE | re.IGNORECASE,
+    | (?P<number>(?<![A-Za-z0-9])[0-9](?:[.,:/-]?[0-9])*+(?![A-Za-z]))""",
+    re.VERBOSE,
 )
-_MAY_HAVE_SPAN = re.compile(f"[0-9@%{{</{_EMOJI}]|www\\.|WWW\\.")
+_MAY_HAVE_SPAN = re.compile(f"[0-9@%{{</{_EMOJI}]|(?i:www\\.)")
 _STAND_IN = re.compile(f"[{NUMBERS}{OTHERS}]")
 FINAL_PUNCTUATION = ".!?。！？؟।"
 
@@ -31,14 +31,16 @@ def keeps_numbers(source: str, target: str) -> bool:
     return not _COUNT_IN_MYRIADS & {base_language(source), base_language(target)}
 
 
-def protect(line: str, numbers: bool = True, only: str | None = None) -> tuple[str, Spans]:
-    """With `only`, a span is taken out only if that text has it too."""
+def protect(line: str, numbers: bool = True, other: str | None = None) -> tuple[str, Spans]:
+    """For training, a span is taken only if the `other` side has it too, and a lone digit stays."""
     spans: Spans = []
     if not _MAY_HAVE_SPAN.search(line):
         return line, spans
 
     def stand_in(match: re.Match[str]) -> str:
-        if (match["number"] and not numbers) or (only is not None and match[0] not in only):
+        if match["number"] and not numbers:
+            return match[0]
+        if other is not None and (match[0] not in other or match["number"] == match[0][0]):
             return match[0]
         marks = NUMBERS if match["number"] else OTHERS
         spans.append((marks[len(spans) % len(marks)], match[0]))

@@ -62,8 +62,8 @@ def vary_corpus(
 
 
 def _protected(pair: Row, numbers: bool) -> Row:
-    source, taken = spans.protect(pair[0], numbers, only=pair[1])
-    target, theirs = spans.protect(pair[1], numbers, only=pair[0])
+    source, taken = spans.protect(pair[0], numbers, other=pair[1])
+    target, theirs = spans.protect(pair[1], numbers, other=pair[0])
     if sorted(text for _, text in taken) != sorted(text for _, text in theirs):
         return pair
     renamed = []
@@ -75,7 +75,7 @@ def _protected(pair: Row, numbers: bool) -> Row:
 
 
 def _span(line: str, random: Random, numbers: bool) -> str:
-    """A stand-in that the line lacks, or digits of the kind that get none."""
+    """A stand-in that the line lacks, or digits, which a model without its guards must copy."""
     free = [mark for mark in spans.NUMBERS * numbers + spans.OTHERS if mark not in line]
     if not free or random.random() < 0.2:
         return str(random.randrange(10 if numbers else 10 ** random.randint(1, 4)))

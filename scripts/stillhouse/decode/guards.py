@@ -1,5 +1,6 @@
 """What is done around a model that was trained to be robust."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from stillhouse.casing import Casing, is_title
 from stillhouse.model.folder import About
 
 _LONGEST_ACRONYM = 3
+_LETTER = re.compile(r"[^\W\d_]")
 
 
 class Taken(NamedTuple):
@@ -16,6 +18,7 @@ class Taken(NamedTuple):
 
     spans: spans.Spans
     capitals: bool
+    whole: str = ""  # all of it, if it has no letter to translate
 
 
 class Guards:
@@ -29,6 +32,10 @@ class Guards:
         plain, taken = [], {}
         for number, line in enumerate(lines):
             line, found = spans.protect(line, self._numbers)
+            if not _LETTER.search(line):
+                taken[number] = Taken(found, False, line)
+                plain.append("")
+                continue
             capitals = line.isupper() and _is_shouted(line)
             if capitals or is_title(line):
                 line = self._casing.usual(line, capitals)
@@ -39,7 +46,7 @@ class Guards:
 
     @staticmethod
     def after(line: str, taken: Taken) -> str:
-        return spans.restore(line.upper() if taken.capitals else line, taken.spans)
+        return spans.restore(taken.whole or (line.upper() if taken.capitals else line), taken.spans)
 
 
 def _is_shouted(line: str) -> bool:

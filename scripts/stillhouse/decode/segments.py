@@ -1,11 +1,28 @@
-"""Cut a line that is too long for a model into parts that it can translate."""
+"""Cut a line into parts that a model can translate."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from stillhouse.decode.engine import Pieces
+from stillhouse.sentences import sentences
 from stillhouse.subwords.vocabulary import WORD_START
 
+MAY_END_SENTENCE = re.compile(r"[.!?؟।。！？].")
 _CLAUSE_ENDS = tuple(",;:.!?，、；：،")
+
+
+def sentences_of(line: str, lang: str) -> list[str]:
+    """Where no space follows `?` or the like, as in a URL, the sentence goes on."""
+    starts, end = [], 0
+    for sentence in sentences(line, lang):
+        start = line.find(sentence, end)
+        if start < 0:  # the splitter changed the text
+            return [line]
+        if not starts or start > end or not line[end - 1].isascii():
+            starts.append(start)
+        end = start + len(sentence)
+    return [line[a:b].strip() for a, b in pairwise([0, *starts[1:], len(line)])]
 
 
 def cut(pieces: Pieces, limit: int) -> Iterator[Pieces]:

@@ -1,6 +1,5 @@
 """Raw text in, raw text out, line for line."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -18,7 +17,6 @@ from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
 from stillhouse.text import by_length, normalise
 
 T = TypeVar("T")
-_MAY_END_SENTENCE = re.compile(r"[.!?؟।。！？].")
 
 
 class Translation(NamedTuple):
@@ -83,9 +81,9 @@ class Translator:
             raise TypeError("pass a list of lines, not one string")
         lines = [normalise(line) for line in lines]
         several = {
-            number: sentences(line, self.about.source) or [line]
+            number: segments.sentences_of(line, self.about.source)
             for number, line in enumerate(lines)
-            if self._paragraphs and _MAY_END_SENTENCE.search(line)
+            if self._paragraphs and segments.MAY_END_SENTENCE.search(line)
         }
         units, places = _spread(lines, several)
         return [self._joined(each, places, len(lines)) for each in self._guarded(units, search)]

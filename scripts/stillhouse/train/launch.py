@@ -18,7 +18,7 @@ def train_model(
     out: Path,
     work: Path,
     compute: Compute,
-    board: Path | None,
+    board: Path,
     data: list[Path],
     draws: list[dict[str, Any]],
     fertilities: list[Path] | None = None,

@@ -12,17 +12,18 @@ import stillhouse.plugins  # noqa: F401
 import torch
 from fairseq.data.iterators import GroupedIterator
 from omegaconf import DictConfig
+from tensorboardX import SummaryWriter
 
 from stillhouse.progress import Progress, log
 from stillhouse.train.assemble import build_trainer
 from stillhouse.train.checkpoints import newest_checkpoint, save_checkpoint
-from stillhouse.train.curves import write_point
 from stillhouse.train.run import Run
 from stillhouse.train.schedule import Schedule
 from stillhouse.train.validate import GreedyBleu, describe, validation_loss
 from stillhouse.train.weights import Weights
 
 SAVE_SECONDS = 300
+_CHART_UPDATES, _CHART_SECONDS = 10, 10  # between points, and between writing them
 
 
 @dataclass
@@ -56,6 +57,15 @@ class Loop:
         return int(self.trainer.get_num_updates())
 
     def train(self) -> None:
+        with SummaryWriter(
+            str(self.run.board),
+            purge_step=self.done + 1,
+            flush_secs=_CHART_SECONDS,
+            write_to_disk=self.leader,
+        ) as board:
+            self._train(board)
+
+    def _train(self, board: SummaryWriter) -> None:
         progress, position, schedule = Progress("updates", self.done), self.position, self.schedule
         clock = saved = time.monotonic()
         busy = time.process_time()
@@ -68,12 +78,15 @@ class Loop:
                 continue
             self.weights.step(self.done)
             position.tokens += int(logged["sample_size"])
+            if self.done % _CHART_UPDATES == 0:
+                board.add_scalar("training/loss", float(logged["loss"]), self.done)
             if self.settings.minutes and not schedule.timed:
                 schedule.fit_time(self.done, self._agreed(position.seconds), self.settings)
             due = self.done % self.settings.validate_every == 0 or schedule.finished(self.done)
             position.busy += time.process_time() - busy
             if due:
-                self._validate()
+                for name, value in self._validate().items():
+                    board.add_scalar(f"validation/{name}", value, self.done)
             busy = time.process_time()
             now = time.monotonic()
             position.seconds, clock = position.seconds + now - clock, now
@@ -103,7 +116,7 @@ class Loop:
                         return
             position.epoch, position.steps = position.epoch + 1, 0
 
-    def _validate(self) -> None:
+    def _validate(self) -> dict[str, float]:
         weights = self.weights.named(self.weights.average) if self.leader else {}
         with self.weights.averaged():
             point = {"loss": validation_loss(self.trainer)}
@@ -117,9 +130,8 @@ class Loop:
             self.best = weights
         when = {"update": self.done, "seconds": round(self.position.seconds, 1)}
         self.position.curve.append(when | point)
-        if self.leader and self.run.board:
-            write_point(self.run.board, self.done, point)
         log.info(f"update {self.done:,}: validation loss {point['loss']:.3f}{shown}")
+        return point
 
     def _agreed(self, value: float) -> float:
         """The leader's value, so that all ranks take the same decision."""

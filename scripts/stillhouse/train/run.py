@@ -27,7 +27,7 @@ class Run(BaseModel, extra="forbid"):
     training: Training
     seed: int
     compute: Compute
-    board: Path | None = None  # where TensorBoard's files go
+    board: Path  # where TensorBoard's files go
     directions: list[tuple[str, str]] | None = None  # of a model with language tags
     guarded: bool = False  # its data has stand-ins
     init: Path | None = None

@@ -54,10 +54,15 @@ class Wiring:
         return f"{self.folder}/logs/{rule}/{name}.log"
 
     def targets(self) -> list[str]:
-        """The named results and what they are made from, in case Snakemake has lost its records."""
+        """The named results and what they are made from, in case Snakemake has lost its records.
+
+        Snakemake does not look past a job that it reruns for an `ancient` input. So that missing
+        results are still made then, the steps that are in place are targets too.
+        """
         named = [step for step in self.graph.all_steps if step.named]
         made_from = [source.path for step in named for source in step.sources()]
-        return [str(path) for path in dict.fromkeys([step.path for step in named] + made_from)]
+        in_place = [step.path for step in self.graph.all_steps if step.path.exists()]
+        return list(map(str, dict.fromkeys([step.path for step in named] + made_from + in_place)))
 
     def downloads(self) -> list[str]:
         return [str(step.path) for step in self.graph.all_steps if step.rule in _ONLINE]
@@ -75,8 +80,11 @@ class Wiring:
         mark = str if rule else ancient
         return lambda wildcards: [mark(str(s.path)) for s in self._step(wildcards, rule).sources()]
 
-    def job(self, rule: str | None = None) -> Callable[[Any], Job]:
-        return lambda wildcards: job_for(self._step(wildcards, rule), self._store)
+    def job(self, rule: str | None = None) -> Callable[..., Job]:
+        """Snakemake reruns nothing for params that take `output`, which suits a stored step."""
+        if rule:
+            return lambda wildcards: job_for(self._step(wildcards, rule), self._store)
+        return lambda wildcards, output: job_for(self._step(wildcards), self._store)
 
     def threads(self, wildcards: Any) -> int:
         step = self._step(wildcards)
