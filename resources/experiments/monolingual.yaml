@@ -13,6 +13,13 @@ systems:
     model: tiny
     data: [captions]
     training: {updates: 2000, batch_tokens: 1024, dropout: 0.3}
+  best:
+    init: infilling
+    model: tiny
+    data:
+      - captions
+      - {backtranslate: &extra [extra1, extra2, extra3, extra4, extra5], with: back, lines: 90000, ratio: 3}
+    training: {updates: 3000, batch_tokens: 1024, dropout: 0.1, validate_every: 750}
 
   # From here on each model has 600 updates.
   short:
@@ -27,7 +34,7 @@ systems:
     <<: *short
     data: &with-back
       - captions
-      - &back {backtranslate: &extra [extra1, extra2, extra3, extra4, extra5], with: baseline, lines: 25000}
+      - &back {backtranslate: *extra, with: baseline, lines: 25000}
   back-untagged: {<<: *short, data: [captions, {<<: *back, tagged: false}]}
   back-sampled: {<<: *short, data: [captions, {<<: *back, sample: all}]}
   back-two-rounds: {<<: *short, data: [captions, {<<: *back, rounds: 2}]}

@@ -105,6 +105,9 @@ class Wiring:
 
     def prepare(self) -> None:
         """Before any job is submitted."""
+        if not self._partitions:
+            # With a rate limit, each finished job leaves a timer that wakes the scheduler for ever.
+            self._workflow.scheduler.job_rate_limiter = None
         for old in self._failures():
             old.unlink()
         if self._in_conda:
