@@ -158,7 +158,7 @@ def test_plan_shows_what_runs_and_what_is_reused(done):
     rows = {" ".join(words[:-5]): words[-5:] for words in map(str.split, plan.split("\n"))}
     assert rows["train en-de.teacher"][:2] == ["0", "1"]
     assert rows["train en-de.student"][:4] == ["1", "0", "1.50", "1.50"]
-    assert rows["total"][0] == "4"
+    assert rows["total"][0] == "5"  # and its folder, translation, score and robustness
 
 
 def test_seeds_and_other_languages_add_their_own_steps(project):

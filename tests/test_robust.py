@@ -65,9 +65,12 @@ def test_long_odd_line_does_not_hang(unit):
     assert time.process_time() - started < 20
 
 
-def test_numbers_stay_with_the_model_where_they_are_counted_in_myriads():
-    assert not spans.keeps_numbers("en", "zh-Hans")
-    assert spans.protect("30,000 at %s", numbers=False)[1] == [(spans.OTHERS[0], "%s")]
+@pytest.mark.parametrize("line", ["2 million, or 30,000", "200万か30,000"])
+def test_number_that_a_translation_rescales_stays_with_the_model(line):
+    def taken(target):
+        return [text for _, text in spans.protect(line, spans.rescales("en", target))[1]]
+
+    assert taken("zh-Hans") == taken("de")[1:] == ["30,000"]
 
 
 @given(st.text(string.ascii_letters + string.digits + "-_~/?#=&%+", min_size=1))
@@ -78,7 +81,7 @@ def test_url_of_any_letters_is_one_span(path):
 
 def test_training_pair_keeps_each_stand_in_with_its_span():
     source, target = robust._protected(
-        ["Move %s to {place} by 1,000", "{place}: %s um 1.000"], True
+        ["Move %s to {place} by 1,000", "{place}: %s um 1.000"], False
     )
     assert (source, target) == ("Move \x05 to \x06 by 1,000", "\x06: \x05 um 1.000")
 

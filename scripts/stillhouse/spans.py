@@ -9,7 +9,11 @@ from stillhouse.languages import base_language
 NUMBERS, OTHERS = "\x01\x02\x03\x04", "\x05\x06\x07\x08"
 Spans = list[tuple[str, str]]  # each stand-in, and the text that it took the place of
 
-_COUNT_IN_MYRIADS = {"zh", "yue", "ja", "ko"}  # 30,000 is 3万, so the digits must change
+_COUNT_IN_MYRIADS = {"zh", "yue", "ja", "ko"}  # 2 million is 200万, so its digits must change
+_SCALE = re.compile(
+    r"\s?(?:[千百万萬億亿兆천만억조]|[mb]il+[ioó]|tril|thousand|tausend|мил|млн|млрд|тыс)",
+    re.IGNORECASE,
+)
 _EMOJI = "\u2600-\u27bf\u2b50\u2b55\u231a\u231b\u23e9-\u23fa\U0001f000-\U0001faff"
 _IN_URL = r"[^\s<>()\"\u2010-\U0010ffff]"
 _SPAN = re.compile(
@@ -27,18 +31,18 @@ _STAND_IN = re.compile(f"[{NUMBERS}{OTHERS}]")
 FINAL_PUNCTUATION = ".!?。！？؟।"
 
 
-def keeps_numbers(source: str, target: str) -> bool:
-    return not _COUNT_IN_MYRIADS & {base_language(source), base_language(target)}
+def rescales(source: str, target: str) -> bool:
+    return bool(_COUNT_IN_MYRIADS & {base_language(source), base_language(target)})
 
 
-def protect(line: str, numbers: bool = True, other: str | None = None) -> tuple[str, Spans]:
+def protect(line: str, rescaled: bool = False, other: str | None = None) -> tuple[str, Spans]:
     """For training, a span is taken only if the `other` side has it too, and a lone digit stays."""
     spans: Spans = []
     if not _MAY_HAVE_SPAN.search(line):
         return line, spans
 
     def stand_in(match: re.Match[str]) -> str:
-        if match["number"] and not numbers:
+        if match["number"] and rescaled and _SCALE.match(line, match.end()):
             return match[0]
         if other is not None and (match[0] not in other or match["number"] == match[0][0]):
             return match[0]

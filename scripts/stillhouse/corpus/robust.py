@@ -29,9 +29,9 @@ def vary_corpus(
     sample, vocabulary = sample_lines(pairs(), _CASING_PAIRS), Vocabulary(subwords / MODEL_FILE)
     write_lines(out / CASING_FILE, usual_forms([pair[0] for pair in sample]))
     lexicon = variation.Lexicon(sample[:_LEXICON_PAIRS], (source, target), vocabulary)
-    words, numbers, random = (
+    words, rescaled, random = (
         list(lexicon.entries.items()),
-        spans.keeps_numbers(source, target),
+        spans.rescales(source, target),
         Random(0),
     )
 
@@ -39,10 +39,10 @@ def vary_corpus(
         return random.random() < share
 
     def varied(pair: Row) -> Iterator[Row]:
-        pair = _protected(pair, numbers)
+        pair = _protected(pair, rescaled)
         if happens(shares.spans):
             for _ in range(random.choice([1, 1, 1, 2, 3])):
-                text = _span(pair[0], random, numbers)
+                text = _span(pair[0], random)
                 pair = lexicon.inserted(pair, text, random, replace=True)
             if happens(_ALONE):
                 yield [text, text]
@@ -61,9 +61,9 @@ def vary_corpus(
     write_corpus(out, [source, target], rows)
 
 
-def _protected(pair: Row, numbers: bool) -> Row:
-    source, taken = spans.protect(pair[0], numbers, other=pair[1])
-    target, theirs = spans.protect(pair[1], numbers, other=pair[0])
+def _protected(pair: Row, rescaled: bool) -> Row:
+    source, taken = spans.protect(pair[0], rescaled, other=pair[1])
+    target, theirs = spans.protect(pair[1], rescaled, other=pair[0])
     if sorted(text for _, text in taken) != sorted(text for _, text in theirs):
         return pair
     renamed = []
@@ -74,10 +74,10 @@ def _protected(pair: Row, numbers: bool) -> Row:
     return [source, spans.restore(target, renamed)]
 
 
-def _span(line: str, random: Random, numbers: bool) -> str:
+def _span(line: str, random: Random) -> str:
     """A stand-in that the line lacks, or digits, which a model without its guards must copy."""
-    free = [mark for mark in spans.NUMBERS * numbers + spans.OTHERS if mark not in line]
+    free = [mark for mark in spans.NUMBERS + spans.OTHERS if mark not in line]
     if not free or random.random() < 0.2:
-        return str(random.randrange(10 if numbers else 10 ** random.randint(1, 4)))
+        return str(random.randrange(10))
     first = [mark for mark in free if mark in (spans.NUMBERS[0], spans.OTHERS[0])]
     return random.choice(free + 2 * first)  # most lines have only one span

@@ -23,15 +23,15 @@ class Taken(NamedTuple):
 
 class Guards:
     def __init__(self, folder: Path, about: About) -> None:
-        self._casing, self._numbers = (
+        self._casing, self._rescaled = (
             Casing(folder),
-            spans.keeps_numbers(about.source, about.target),
+            spans.rescales(about.source, about.target),
         )
 
     def before(self, lines: Sequence[str]) -> tuple[list[str], dict[int, Taken]]:
         plain, taken = [], {}
         for number, line in enumerate(lines):
-            line, found = spans.protect(line, self._numbers)
+            line, found = spans.protect(line, self._rescaled)
             if not _LETTER.search(line):
                 taken[number] = Taken(found, False, line)
                 plain.append("")

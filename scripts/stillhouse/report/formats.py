@@ -8,7 +8,16 @@ import pandas as pd
 
 from stillhouse.text import atomic
 
-_NAMES = ("pair", "system", "test", "model", "input", "words")  # text, even if it is all digits
+_NAMES = (
+    "pair",
+    "system",
+    "test",
+    "model",
+    "input",
+    "words",
+    "baseline",
+    "against",
+)  # text, even if it is all digits
 _TEXT_COLUMNS = {*_NAMES, "engine", "weights", "device", "verdict", "precision"}
 
 

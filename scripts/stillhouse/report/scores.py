@@ -44,9 +44,12 @@ def _compare(rows: list[Row], baseline: str | None) -> None:
             if base and row["of"] and row is not base:
                 row[f"{metric}_p"], row["baseline"] = _p_value(row, base, metric), baseline
         if systems:
-            top = (min if metric == "ter" else max)(systems, key=lambda row: row[metric])
-            gaps = [_p_value(top, row, metric) for row in systems if row["of"] != top["of"]]
-            top[f"{metric}_best"] = bool(gaps) and max(gaps) < bootstrap.LEVEL
+            top = (min if metric == "ter" else max)(rows, key=lambda row: row[metric])
+            gaps = [_p_value(top, row, metric) for row in rows if row["of"] != top["of"]]
+            real = (
+                top["of"] and len(gaps) > 1 and max(gaps) < bootstrap.LEVEL
+            )  # one gap is to `copy`
+            top[f"{metric}_best"] = bool(real)
     for row in systems:
         runs = pd.Series([each["bleu"] for each in systems if each["of"] == row["system"]])
         if len(runs) > 1:
