@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -24,6 +23,16 @@ ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 STOCK_SETTINGS = ONE_THREAD | dict.fromkeys(
     ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), "4000000000"
 )
+
+# A process's peak memory starts at its parent's, so the parent must be small.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+figures = time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss
+print(*figures, file=open(sys.argv[1], "w"), flush=True)
+sys.exit(bool(status))
+"""
 
 Row = dict[str, Any]
 
@@ -95,16 +104,15 @@ def timed(
     stdin: Path | None = None,
     stdout: Path | None = None,
 ) -> Timed:
-    log = WORK / f"last.{os.getpid()}.log"
+    log, usage = (WORK / f"last.{os.getpid()}.{suffix}" for suffix in ("log", "usage"))
     with log.open("w") as out, (stdin or Path(os.devnull)).open() as source, ExitStack() as files:
         data = files.enter_context(stdout.open("w")) if stdout else out
-        started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=cwd, env=env, stdin=source, stdout=data, stderr=out)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-    if status:
+        launch = [sys.executable, "-S", "-c", _LAUNCHER, str(usage), *command]
+        done = subprocess.run(launch, cwd=cwd, env=env, stdin=source, stdout=data, stderr=out)
+    if done.returncode:
         raise SystemExit(f"{' '.join(command)} failed; see {log}")
-    return Timed(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, log.read_text())
+    seconds, busy, kilobytes = map(float, usage.read_text().split())
+    return Timed(seconds, busy, kilobytes / 1024, log.read_text())
 
 
 def row(what: str, unit: str, ours: float, baseline: float | None = None) -> Row:

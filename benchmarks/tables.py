@@ -10,7 +10,7 @@ from stillhouse.report.formats import read_table
 from stillhouse.workflow.graph import RESULTS, TABLE_FORMATS
 
 PUBLISHED = RESULTS / "published"
-RUNS = {"demo": [], "demo-en-fr": ["--config", "name=demo-en-fr", "pairs=[en-fr]"]}
+RUNS: dict[str, list[str]] = {"demo": []}
 RUNS |= {
     file.stem: [str(file)]
     for file in sorted(Path("resources/experiments").glob("*.yaml"))

@@ -32,6 +32,15 @@ systems:
     training: {updates: 4400, dropout: 0.2, patience: 20}
     export: int8
 
+  # Under a tenth of the teacher's size, with a third of the student's updates.
+  smallest:
+    model: {preset: tiny, width: 88, feed_forward: 176}
+    data: *all
+    training: {updates: 1500, dropout: 0, weight_decay: 0.05}
+    init: teacher
+    robust: false
+    export: int8
+
   # The student's weights, decoded in other ways.
   no-shortlist: {weights: student, export: int8}
   no-guards: {weights: student, export: int8, guards: false}

@@ -1,6 +1,7 @@
 """The `stillhouse` command. Each command imports only what it needs, so that all start quickly."""
 
 import argparse
+import gc
 import json
 import os
 import re
@@ -53,6 +54,7 @@ def score(outputs: list[Path], ref: list[Path], as_json: bool, **options: Any) -
     from stillhouse.score.files import score_files
     from stillhouse.score.metrics import SIGNATURES, TITLES
 
+    gc.disable()  # scoring makes many small lists and no cycles
     rows = score_files(outputs, ref, **options)
     if as_json:
         print(json.dumps(rows, indent=1, ensure_ascii=False))

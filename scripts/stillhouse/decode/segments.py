@@ -14,7 +14,7 @@ _CLAUSE_ENDS = tuple(",;:.!?，、；：،")
 
 def sentences_of(line: str, lang: str) -> list[str]:
     """Where no space follows `?` or the like, as in a URL, the sentence goes on."""
-    starts, end = [], 0
+    starts, end = list[int](), 0
     for sentence in sentences(line, lang):
         start = line.find(sentence, end)
         if start < 0:  # the splitter changed the text

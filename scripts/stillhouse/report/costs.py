@@ -51,7 +51,7 @@ def write_efficiency(
         own = pd.DataFrame([row | figures for row, figures in found]).merge(tested, "left")
         own["candidate"] |= not own.candidate.any()
         bleu = own.set_index("system").valid_bleu
-        against = budget.against if budget.against in bleu.index else str(bleu.idxmax())
+        against = str(budget.against if budget.against in bleu.index else bleu.idxmax())
         picked = own.system == pick(own, budget, bleu[against])
         pairs.append(own.assign(pareto=on_front(own), picked=picked, against=against))
     table = pd.concat(pairs, ignore_index=True) if pairs else pd.DataFrame(columns=_EFFICIENCY)

@@ -18,7 +18,7 @@ def _draws(lines: int) -> NDArray[np.float32]:
     random = np.random.default_rng(_SEED)
     draws = np.empty((_RESAMPLES, lines), np.float32)
     for row in draws:
-        row[:] = np.bincount(random.choice(lines, lines), minlength=lines)
+        row[:] = np.bincount(random.integers(lines, size=lines), minlength=lines)
     return draws
 
 

@@ -28,7 +28,7 @@ def _grams(
         counts = np.bincount(cell[places] // lines * size + grams, minlength=texts * size)
         counts = counts.reshape(texts, size)
         yield counts, line_of
-        shared = (counts[:references].any(0) & counts[references:].any(0))[grams]
+        shared = np.logical_and(counts[:references].any(0), counts[references:].any(0))[grams]
         places, grams = places[shared], grams[shared]  # no other can grow into a match
 
 
