@@ -2,7 +2,6 @@ import pytest
 import toy
 from hypothesis import given
 from hypothesis import strategies as st
-from stillhouse.score.tables import write_counts
 
 from stillhouse.config.cleaning import Rules
 from stillhouse.corpus.clean import Cleaner, clean_corpus
@@ -14,6 +13,7 @@ from stillhouse.corpus.langid import LanguageId, train_language_id
 from stillhouse.corpus.overlap import match_key
 from stillhouse.corpus.rules import fault
 from stillhouse.errors import UserError
+from stillhouse.report.counts import write_counts
 from stillhouse.text import read_lines
 
 LIBRARY = "I want to go to the library today."
