@@ -7,7 +7,8 @@ from pathlib import Path
 
 from benchmarks.common import stillhouse
 from stillhouse.report.formats import read_table
-from stillhouse.workflow.graph import RESULTS, TABLE_FORMATS
+from stillhouse.workflow.graph import RESULTS
+from stillhouse.workflow.table_steps import TABLE_FORMATS
 
 PUBLISHED = RESULTS / "published"
 RUNS: dict[str, list[str]] = {"demo": []}

@@ -31,5 +31,9 @@ use rule step as measure with:
         directory(wiring.output("measure")),
     log:
         wiring.log("measure"),
+    threads: wiring.threads_alone
+    resources:
+        **wiring.resources(),
+        slurm_extra=wiring.exclusive,
     message:
         "Time the models of {wildcards.step}"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from stillhouse.config.recipe import Masking, Noise
-from stillhouse.plugins import noise
+from stillhouse.plugins import loss, noise
 from stillhouse.plugins.build import build
 from stillhouse.plugins.hub_states import overlaps
 from stillhouse.plugins.settings import ModelConfig
@@ -22,10 +22,10 @@ SHAPE = {"encoder_layers": 2, "decoder_layers": 2, "width": 16, "feed_forward": 
 INNER = json.dumps(SHAPE)
 
 
-def model_with(**settings):
+def model_with(dropout=0, **settings):
     torch.manual_seed(0)
     task = SimpleNamespace(target_dictionary=Dictionary(extra_special_symbols=list("abcdefghij")))
-    model = build(ModelConfig(**SHAPE, dropout=0, **settings), task).eval()
+    model = build(ModelConfig(**SHAPE, dropout=dropout, **settings), task).eval()
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.4)
     return model
@@ -231,3 +231,22 @@ def test_permuting_and_rotating_move_words_and_lose_none(seed):
     assert source in (target, [*target[6:12], *target[:6], EOS])
     source, target = examples().denoising(0, Noise(**NO_NOISE, rotate=1), random)
     assert source in [[*target[turn:6], *target[:turn], EOS] for turn in (0, 2, 4)]
+
+
+def test_consistency_adds_the_disagreement_of_two_passes():
+    model = model_with(dropout=0.3).train()
+    batch = batch_of(ids(3, 5), ids(3, 4)) | {"nsentences": 3}
+    task = SimpleNamespace(target_dictionary=model.decoder.dictionary)
+    criterion = loss.FusedCriterion(task, label_smoothing=0, softmax_sample=0, consistency=0.6)
+    with torch.random.fork_rng():
+        guesses = model(batches=[batch, batch])
+    logs = [model.decoder.logits(guess.states).log_softmax(2).flatten(0, 1) for guess in guesses]
+    assert not torch.equal(*logs)
+    wanted = sum(
+        0.4 * functional.nll_loss(own, batch["target"].flatten(), reduction="sum")
+        - 0.6 * (other.detach().exp() * own).sum()
+        for own, other in (logs, logs[::-1])
+    )
+    found, tokens, _ = criterion(model, batch)
+    assert tokens == 12
+    torch.testing.assert_close(found, wanted / 2)

@@ -39,11 +39,11 @@ def set_up(folder, config, **changes):
     toy.save_config(folder, config)
 
 
-def jobs(folder, rule, states="all"):
-    """The id, partition and GPUs of each of the folder's jobs of a rule."""
-    command = ["squeue", "-h", "-t", states, "-o", "%i|%P|%b|%k|%Z"]
+def jobs(folder, rule, states="all", fields="%i|%P|%b"):
+    """By default the id, partition and GPUs of each of the folder's jobs of a rule."""
+    command = ["squeue", "-h", "-t", states, "-o", f"%k|%Z|{fields}"]
     rows = [row.split("|") for row in subprocess.check_output(command, text=True).splitlines()]
-    return [row[:3] for row in rows if row[3].startswith(f"rule_{rule}") and row[4] == str(folder)]
+    return [row[2:] for row in rows if row[0].startswith(f"rule_{rule}") and row[1] == str(folder)]
 
 
 def test_only_training_and_decoding_ask_for_gpus(project):
@@ -94,7 +94,7 @@ def test_whole_workflow_with_a_cancelled_and_resumed_training(project):
     del config["systems"]["teacher"]
     config["systems"]["student"]["data"][0] |= {"with": "baseline"}
     config["systems"]["baseline"]["training"] |= {"validate_every": 10, "patience": 100}
-    set_up(project, config)
+    set_up(project, config, **{"default-resources": PARTITIONS | {"slurm_extra": "'--nice=7'"}})
     with subprocess.Popen(toy.command(*RUN), cwd=project, stderr=subprocess.DEVNULL) as head:
         wait_for(lambda: checkpoints(project), 300)
         subprocess.run(["scancel", jobs(project, "train", "R")[0][0]], check=True)
@@ -108,6 +108,9 @@ def test_whole_workflow_with_a_cancelled_and_resumed_training(project):
     assert pd.read_csv(project / "results/toy/scores.tsv", sep="\t").bleu.iloc[-1] > 80
     assert [job[1:] for job in jobs(project, "decode")] == [["cpu", "N/A"]] * 2
     assert not jobs(project, "clean") + jobs(project, "score")
+    # The site's own options reach every job, and only the timing takes a whole node.
+    assert jobs(project, "decode", fields="%y|%h") == [["7", "OK"]] * 2
+    assert jobs(project, "measure", fields="%y|%h") == [["7", "NO"]]
 
 
 @needs_slurm

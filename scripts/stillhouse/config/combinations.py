@@ -97,6 +97,8 @@ def _in_model(system: Trained) -> Iterator[Fault]:
         yield "training.freeze", "nothing is left to train; give `adapters` under `model`"
     if system.teacher and shape.parallel == "ctc":
         yield "teacher", "CTC has no position for each target piece; use `distill`"
+    if training.consistency and (system.teacher or shape.parallel or not training.dropout):
+        yield "training.consistency", "this needs `dropout`, and neither `teacher` nor `parallel`"
     fused = system.language_model and system.language_model.trained_in
     if fused and shape.architecture != "transformer":
         yield "language_model", "this kind of fusion needs a Transformer"

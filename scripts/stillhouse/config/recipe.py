@@ -146,6 +146,8 @@ class Training(Settings):
     """Dropout on the embeddings and on each block's output."""
     label_smoothing: Share = 0.1
     """Probability spread evenly over the vocabulary."""
+    consistency: Share = 0
+    """R-Drop: pass each batch twice, and take this share of each pass's target from the other."""
     softmax_sample: NonNegativeInt = 0
     """Score the batch's own pieces and about this many sampled ones. 0 scores them all."""
     aligned_start: bool = False

@@ -16,7 +16,7 @@ from pydantic import (
 from stillhouse.config.data import Data, Distill, Synthetic
 from stillhouse.config.presets import with_preset
 from stillhouse.config.recipe import Beam, Export, Sample, Settings, Shape, Share, Training
-from stillhouse.config.values import Name, Names, Pair, Pairs, Template
+from stillhouse.config.values import Name, Names, Pair, Pairs, Template, listed
 
 # `true` stands for a mapping's defaults, `false` for no mapping, and a name for `{with: NAME}`.
 Switch = BeforeValidator(lambda value: {} if value is True else None if value is False else value)
@@ -157,7 +157,7 @@ class Trained(Shipped):
     """A preset's name, or `{preset: NAME, ...}` with the settings to change."""
     data: Annotated[
         list[Data],
-        BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+        BeforeValidator(listed),
         Field(min_length=1),
     ]
     """Parallel corpora by name, and the mappings under `data` below."""

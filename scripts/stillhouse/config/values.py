@@ -21,7 +21,8 @@ def _matching(pattern: str, expected: str) -> AfterValidator:
 
 
 def listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    """One value stands for a list of one."""
+    return value if isinstance(value, list | tuple | None) else [value]
 
 
 def _known_placeholders(template: str) -> str:

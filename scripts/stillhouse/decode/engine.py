@@ -23,6 +23,11 @@ class Search(NamedTuple):
     scores: bool = False
     iterations: int = ITERATIONS  # of mask-predict
 
+    @property
+    def greedy(self) -> bool:
+        """Only the likeliest piece at each step is wanted."""
+        return self.beam == self.keep == 1 and self.sample is None and not self.scores
+
 
 class Result(Protocol):
     @property

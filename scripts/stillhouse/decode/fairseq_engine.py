@@ -70,15 +70,14 @@ class FairseqEngine:
     def translate(self, batches: Sequence[list[Pieces]], search: Search) -> Iterator[list[Found]]:
         known, words = self._task.source_dictionary, self._task.target_dictionary
         left = self._task.cfg.left_pad_source
-        greedy = search[:4] == Search()[:4]
-        if self._writer and not (self._writer.stepwise or greedy):
+        if self._writer and not (self._writer.stepwise or search.greedy):
             raise UserError("this model writes several pieces at a time, so it has no beam")
         for batch in batches:
             ids = [torch.tensor([*map(known.index, line), known.eos()]) for line in batch]
             tokens = collate_tokens(ids, known.pad(), left_pad=left).to(self._device)
             # A line is ended by force at this length, which callers then see as too long.
             longest = max(map(output_limit, batch))
-            if not (self._writer and greedy):
+            if not (self._writer and search.greedy):
                 yield self._searched(tokens, longest, search)
                 continue
             with torch.no_grad():

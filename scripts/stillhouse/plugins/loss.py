@@ -104,15 +104,18 @@ def sampling_chances(counts: Tensor, size: int) -> Tensor:
 class FusedConfig(FairseqDataclass):
     label_smoothing: float = 0.1
     softmax_sample: int = 0
+    consistency: float = 0.0
 
 
 @register_criterion("stillhouse_fused", dataclass=FusedConfig)
 class FusedCriterion(FairseqCriterion):
     """Validation always scores the whole vocabulary, without smoothing."""
 
-    def __init__(self, task: Any, label_smoothing: float, softmax_sample: int) -> None:
+    def __init__(
+        self, task: Any, label_smoothing: float, softmax_sample: int, consistency: float = 0
+    ) -> None:
         super().__init__(task)
-        self.smoothing = label_smoothing
+        self.smoothing, self.consistency = label_smoothing, consistency
         self.chances = None
         self.teacher: list[Model] = []  # in a list, or the trainer would take it for its own
         self.teacher_share = 0.0
@@ -121,19 +124,29 @@ class FusedCriterion(FairseqCriterion):
 
     def forward(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, int, dict[str, Any]]:
         batches = sample.get("batches", [sample])
-        found = [self._loss(*each) for each in zip(batches, model(batches=batches), strict=True)]
-        loss, tokens = torch.stack([loss for loss, _ in found]).sum(), sum(n for _, n in found)
-        lines = sum(batch["nsentences"] for batch in batches)
+        passes = 2 if self.training and self.consistency else 1
+        guesses = model(batches=batches * passes)
+        if passes == 2:  # they differ by their dropout (Liang et al. 2021)
+            others = guesses[len(batches) :] + guesses[: len(batches)]
+        else:
+            others = [self._taught(*each) for each in zip(batches, guesses, strict=True)]
+        found = [self._loss(*each) for each in zip(guesses, others, strict=True)]
+        loss = torch.stack([loss for loss, _ in found]).sum() / passes
+        tokens, lines = sum(n for _, n in found) // passes, sum(b["nsentences"] for b in batches)
         return loss, tokens, {"loss": loss.detach(), "ntokens": tokens, "nsentences": lines}
 
-    def _loss(self, batch: Batch, guess: Guess) -> tuple[Tensor, int]:
-        """The summed loss, and the number of pieces predicted."""
+    @torch.no_grad()
+    def _taught(self, batch: Batch, like: Guess) -> Guess | None:
+        if not (self.training and self.teacher and batch["objective"] == "translate"):
+            return None
+        teacher: Model = self.teacher[0].to(like.states)
+        return teacher.guess(batch)
+
+    def _loss(self, guess: Guess, known: Guess | None) -> tuple[Tensor, int]:
+        """The summed loss, and the number of pieces predicted. `known` is learnt from too."""
         real = guess.target.flatten().ne(PAD).nonzero().squeeze(1)
-        target, spread = (
-            guess.target.flatten()[real],
-            torch.ones_like(guess.bias, dtype=torch.float),
-        )
-        pieces = None
+        target = guess.target.flatten()[real]
+        spread, pieces = torch.ones_like(guess.bias, dtype=torch.float), None
         if self.training and self.chances is not None:
             # Weighing each piece by one over its chance estimates the full softmax's sum.
             chances = self.chances.to(target.device, copy=True)
@@ -156,10 +169,10 @@ class FusedCriterion(FairseqCriterion):
             )
             return loss + guess.penalty, len(real)
         lesson = None
-        if self.training and self.teacher and batch["objective"] == "translate":
+        if known is not None:
             with torch.no_grad():
-                known = self.teacher[0].to(guess.states).guess(batch)
-                lesson = Lesson(known.states.flatten(0, 1)[real], *layer(known), self.teacher_share)
+                share = self.consistency or self.teacher_share
+                lesson = Lesson(known.states.flatten(0, 1)[real], *layer(known), share)
         states = guess.states.flatten(0, 1).index_select(0, real)
         smoothing = self.smoothing if self.training else 0.0
         settings = (spread / spread.sum(), smoothing, torch.is_grad_enabled(), lesson)

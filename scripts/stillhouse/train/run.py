@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from stillhouse.config.recipe import Part, Shape, Training
+from stillhouse.config.values import listed
 from stillhouse.hardware import Compute
 
 ERROR_FILE = "error.txt"  # in the work folder: why a worker stopped
-Paths = Annotated[list[Path], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+Paths = Annotated[list[Path], BeforeValidator(listed)]
 
 
 class Run(BaseModel, extra="forbid"):

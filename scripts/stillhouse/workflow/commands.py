@@ -20,7 +20,7 @@ def run(arguments: list[str]) -> int:
         from stillhouse.hardware import usable_cores
 
         options.cores = usable_cores()
-    started, report = time.time(), graph.folder / "report.html"
+    started, report = time.time(), graph.report
     if not args_to_api(options, parser):
         return 1
     asked_for_table = not (options.dryrun or options.targets or options.until or options.report)

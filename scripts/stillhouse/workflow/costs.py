@@ -3,6 +3,7 @@
 The rates are for one core of a current server and one A100-class GPU.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,36 +53,17 @@ class Costs:
         self._guessed: dict[Input, float] = {}
 
     def of(self, step: Step, compute: Compute) -> Cost:
-        text = self.text_read(step)
-        if step.stage == "finetune":
-            seconds = step.settings["updates"] * (0.3 if compute.gpu else 30)
-            return Cost(
-                60 + seconds, 4000 + 24e-6 * _UNKNOWN_PARAMETERS, 4e-6 * _UNKNOWN_PARAMETERS
-            )
-        if step.rule == "comet":
-            return Cost(60 + text * (60 if compute.gpu else 6000), 8000, 0)
-        if step.rule == "measure":
-            models: Any = step.inputs["models"]
-            sizes = list(map(self._parameters, models))
-            return Cost(10 * len(sizes) + 3e-6 * sum(sizes), 1000 + 10e-6 * max(sizes), 0)
-        if step.rule == "train":
-            return self._training(step, text, compute)
-        if step.rule in ("decode", "test"):
-            return self._decoding(step, text, compute)
-        if step.rule in ("package", "publish_model"):
-            weights = 4e-6 * self._parameters(step)
-            return Cost(4 + weights / 50, 1000 + 4 * weights, 2 * weights)
-        rate = _RATES.get(step.rule, Cost(0, 0, 0))
-        if "encoder" in step.inputs:
-            seconds = _EMBEDDING_SECONDS[compute.gpu] * text
-            return Cost(
-                10 + seconds, 3000 + 60 * text * (step.stage == "mine"), text * rate.disk_mb
-            )
-        held = min(text, step.settings["sample"] / 7000) if step.rule == "subwords" else 0
-        memory = 600 + rate.memory_mb * text + 15 * held
-        if step.rule in ("vary", "link", "vectors"):  # they hold a bounded sample
-            memory += 40 * min(text, 100)
-        return Cost(1 + rate.seconds * text + held, memory, rate.disk_mb * text)
+        estimates: dict[str, Callable[[Step, float, Compute], Cost]] = {
+            "train": self._tuning if step.stage == "finetune" else self._training,
+            "decode": self._decoding,
+            "test": self._decoding,
+            "package": self._packaging,
+            "publish_model": self._packaging,
+            "measure": self._measuring,
+            "comet": self._comet,
+        }
+        usual = self._embedding if "encoder" in step.inputs else self._reading
+        return estimates.get(step.rule, usual)(step, self.text_read(step), compute)
 
     def text_read(self, step: Step) -> float:
         """MB of text: measured where an input exists, else guessed from further upstream."""
@@ -113,6 +95,34 @@ class Costs:
         if step.stage.startswith(("adopt", "hub")):
             return _UNKNOWN_PARAMETERS
         return sum(map(self._parameters, models))
+
+    def _reading(self, step: Step, text: float, _: Compute) -> Cost:
+        rate = _RATES.get(step.rule, Cost(0, 0, 0))
+        held = min(text, step.settings["sample"] / 7000) if step.rule == "subwords" else 0
+        memory = 600 + rate.memory_mb * text + 15 * held
+        if step.rule in ("vary", "link", "vectors"):  # they hold a bounded sample
+            memory += 40 * min(text, 100)
+        return Cost(1 + rate.seconds * text + held, memory, rate.disk_mb * text)
+
+    def _embedding(self, step: Step, text: float, compute: Compute) -> Cost:
+        memory = 3000 + 60 * text * (step.stage == "mine")
+        return Cost(10 + _EMBEDDING_SECONDS[compute.gpu] * text, memory, text / _COMPRESSION)
+
+    def _packaging(self, step: Step, *_: object) -> Cost:
+        weights = 4e-6 * self._parameters(step)
+        return Cost(4 + weights / 50, 1000 + 4 * weights, 2 * weights)
+
+    def _measuring(self, step: Step, *_: object) -> Cost:
+        models: Any = step.inputs["models"]
+        sizes = list(map(self._parameters, models))
+        return Cost(10 * len(sizes) + 3e-6 * sum(sizes), 1000 + 10e-6 * max(sizes), 0)
+
+    def _comet(self, _: Step, text: float, compute: Compute) -> Cost:
+        return Cost(60 + text * (60 if compute.gpu else 6000), 8000, 0)
+
+    def _tuning(self, step: Step, _: float, compute: Compute) -> Cost:
+        seconds = step.settings["updates"] * (0.3 if compute.gpu else 30)
+        return Cost(60 + seconds, 4000 + 24e-6 * _UNKNOWN_PARAMETERS, 4e-6 * _UNKNOWN_PARAMETERS)
 
     def _training(self, step: Step, text: float, compute: Compute) -> Cost:
         settings, parameters = Training(**step.settings["training"]), self._parameters(step)

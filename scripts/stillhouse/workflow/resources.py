@@ -29,7 +29,7 @@ def _has_gpu() -> bool:
 
 
 def resources_for(
-    cost: Cost, compute: Compute, attempt: int, partitions: dict[str, str], alone: bool = False
+    cost: Cost, compute: Compute, attempt: int, partitions: dict[str, str]
 ) -> dict[str, int | str | None]:
     """Snakemake's resources. Each retry doubles memory and time; the profile caps both."""
     growth, spread = 2 ** (attempt - 1), compute.nodes > 1
@@ -43,7 +43,6 @@ def resources_for(
         # On one machine, jobs take turns on its GPUs.
         "local_gpus": 1 if compute.gpu and not partitions else None,
         "slurm_partition": partitions.get("gpu_partition" if compute.gpu else "slurm_partition"),
-        "slurm_extra": "--exclusive" if alone and partitions else None,
         # With `mpi` the executor leaves starting the tasks to the job.
         "mpi": "srun" if spread else None,
         "nodes": compute.nodes if spread else None,

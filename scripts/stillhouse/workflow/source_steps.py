@@ -1,5 +1,6 @@
 """The steps that turn a source of text into a corpus, for two languages."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -62,20 +63,32 @@ class SourceSteps:
             model = user_file(key, str(named.path), self.store)
         return {"language_id": model}
 
-    def hub_model(self, key: str, where: str) -> Input:
-        """A Hugging Face model: the user's folder, or a download."""
+    def local_model(self, key: str, where: str) -> UserFile | None:
+        """The user's folder, unless `where` is a model's name on the Hugging Face hub."""
         path = Path(where).expanduser()
         if path.exists() or where.count("/") > 1 or where.startswith((".", "/", "~")):
             return user_file(key, where, self.store, folder_allowed=True)
-        return self.steps.add("fetch_from_hub", where, {}, name=where, file=None)
+        return None
+
+    def hub_model(self, key: str, where: str) -> Input:
+        local = self.local_model(key, where)
+        return local or self.steps.add("fetch_from_hub", where, {}, name=where, file=None)
 
     @cached_property
     def encoder(self) -> dict[str, Input]:
         name = self.experiment.encoder
-        if not Path(name).expanduser().exists():
-            return {"encoder": self.steps.add("encoder", name, {}, name=name)}
-        folder = user_file("encoder", name, self.store, folder_allowed=True)
-        return {"encoder": self.steps.add("encoder", folder.path.name, {"folder": folder})}
+        if folder := self.local_model("encoder", name):
+            return {"encoder": self.steps.add("encoder", folder.path.name, {"folder": folder})}
+        return {"encoder": self.steps.add("encoder", name, {}, name=name)}
+
+    def language_id_from(
+        self, corpora: Callable[[], list[Step]], langs: list[str]
+    ) -> dict[str, Input]:
+        """The model that the config names, or with `train` one that is learnt from the corpora."""
+        if self.experiment.clean.language_id != "train":
+            return self.language_id
+        model = self.steps.add("language_id", "-".join(langs), {"corpora": corpora()}, langs=langs)
+        return {"language_id": model}
 
     def _read(self, key: str, name: str, source: Source, langs: list[str]) -> Step:
         label, add = f"{name}.{'-'.join(langs)}", self.steps.add

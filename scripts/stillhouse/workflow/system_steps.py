@@ -6,12 +6,12 @@ from typing import Any
 from stillhouse.config.combinations import needs_fairseq
 from stillhouse.config.recipe import DEFAULT_BEAM, sample_size
 from stillhouse.config.systems import Existing, Hardware, Reused, Shipped, Shortlist, Trained
-from stillhouse.config.values import fill
+from stillhouse.config.values import fill, split_pair
 from stillhouse.errors import UserError
 from stillhouse.subwords.vocabulary import language_tag
 from stillhouse.workflow.source_steps import user_file
 from stillhouse.workflow.steps import Input, Inputs, Step, given
-from stillhouse.workflow.texts import Pair, Texts
+from stillhouse.workflow.texts import Pair, Texts, languages_of
 from stillhouse.workflow.train_steps import Training, TrainSteps
 
 _MEMBER_SEED_STRIDE = 1000
@@ -30,7 +30,7 @@ class SystemSteps:
             return False
         if isinstance(system, Shipped):
             known = [each.pairs for each in self.experiment.members(name) if each.pairs]
-            return all(set(pair) <= self.texts.languages(pairs) for pairs in known)
+            return all(set(pair) <= set(languages_of(map(split_pair, pairs))) for pairs in known)
         models = getattr(system, "pretrained", "")
         return isinstance(models, str) or direction in models
 

@@ -139,8 +139,4 @@ class TextSteps:
 
     @cached_property
     def _language_id(self) -> dict[str, Input]:
-        if self.experiment.clean.language_id != "train":
-            return self.sources.language_id
-        inputs = {"corpora": self.language_text()}
-        model = self.steps.add("language_id", self.name, inputs, langs=self.langs)
-        return {"language_id": model}
+        return self.sources.language_id_from(self.language_text, self.langs)

@@ -1,5 +1,6 @@
 """The text of all an experiment's languages, and the subwords that its models share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,10 @@ from stillhouse.workflow.steps import Input, Step, Steps, given
 from stillhouse.workflow.text_steps import TextSteps
 
 Pair = tuple[str, str]
+
+
+def languages_of(pairs: Iterable[Pair]) -> list[str]:
+    return sorted({lang for pair in pairs for lang in pair})
 
 
 @dataclass(frozen=True)
@@ -30,19 +35,14 @@ class Texts:
         key = frozenset(pair), shared
         if key not in self._made:
             first = next((each for each in self.pairs if set(each) == set(pair)), pair)
-            held = self._all_held_out if shared else list
+            held = (lambda: self._all_held_out) if shared else list
             self._made[key] = TextSteps(self.experiment, self.steps, first, held)
         return self._made[key]
 
-    @staticmethod
-    def languages(pairs: list[str]) -> set[str]:
-        return {lang for pair in pairs for lang in split_pair(pair)}
-
+    @cached_property
     def _all_held_out(self) -> list[Step]:
-        valid, texts = (
-            self.experiment.valid,
-            list(map(self.of, [*self.pairs, *self._tagged_pairs()])),
-        )
+        valid = self.experiment.valid
+        texts = list(map(self.of, [*self.pairs, *self._tagged_pairs()]))
         held = [text.valid for text in texts if valid and text.covers(valid)]
         return held + [test for text in texts for test in text.tests.values()]
 
@@ -53,7 +53,7 @@ class Texts:
     def subwords(self, pairs: list[Pair], tagged: bool) -> Subwords:
         unordered = tuple(sorted({(min(pair), max(pair)) for pair in pairs}))
         if (unordered, tagged) not in self._subwords:
-            settings, langs = self.experiment.subwords, sorted({n for pair in pairs for n in pair})
+            settings, langs = self.experiment.subwords, languages_of(pairs)
             corpora = [step for pair in unordered for step in self.of(pair, tagged).subword_text()]
             step = self.steps.add(
                 "subwords",
@@ -75,14 +75,11 @@ class Texts:
         """What tells the languages of a multilingual model's output apart, if there is one."""
         if not (pairs := self._tagged_pairs()):
             return {}
-        if self.experiment.clean.language_id != "train":
-            return self.of(pairs[0]).sources.language_id
-        corpora = list(
-            dict.fromkeys(step for pair in pairs for step in self.of(pair).language_text())
-        )
-        langs = sorted({lang for pair in pairs for lang in pair})
-        model = self.steps.add("language_id", "-".join(langs), {"corpora": corpora}, langs=langs)
-        return {"language_id": model}
+
+        def corpora() -> list[Step]:
+            return list(dict.fromkeys(s for pair in pairs for s in self.of(pair).language_text()))
+
+        return self.of(pairs[0]).sources.language_id_from(corpora, languages_of(pairs))
 
     def counted(self) -> dict[Step, tuple[str, list[str]]]:
         """The steps that drop text, each with its languages and corpora."""

@@ -7,7 +7,7 @@ from stillhouse.config.values import split_pair
 from stillhouse.errors import UserError
 from stillhouse.workflow.data_steps import DataSteps, Drawn, Translators
 from stillhouse.workflow.steps import Step, given
-from stillhouse.workflow.texts import Pair, Subwords, Texts
+from stillhouse.workflow.texts import Pair, Subwords, Texts, languages_of
 
 
 class Training(NamedTuple):
@@ -48,15 +48,15 @@ class TrainSteps:
         found = {each: self.of(each, directions[0]).subwords for each in names if each}
         if not found:
             return self.texts.subwords(directions, bool(system.pairs))
-        subwords, langs = next(iter(found.values())), {n for pair in directions for n in pair}
+        subwords, langs = next(iter(found.values())), languages_of(directions)
         if any(each != subwords for each in found.values()):
             raise UserError(
                 f"config: systems.{name}: {' and '.join(found)} have different subwords"
             )
-        if not langs <= set(subwords.langs) or (system.pairs and not subwords.tagged):
+        if not set(langs) <= set(subwords.langs) or (system.pairs and not subwords.tagged):
             raise UserError(
                 f"config: systems.{name}: give {next(iter(found))} `pairs` with all of "
-                f"{', '.join(sorted(langs))}, as the two share their subwords"
+                f"{', '.join(langs)}, as the two share their subwords"
             )
         return subwords
 

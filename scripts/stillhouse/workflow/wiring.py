@@ -1,5 +1,6 @@
 """What the rules need to know about an experiment, in Snakemake's terms."""
 
+import re
 import sys
 import time
 from collections import defaultdict
@@ -41,7 +42,8 @@ class Wiring:
         self.folder, self._workflow = self.graph.folder, workflow
         self._store = Store(self.graph.experiment.store)
         self._costs = Costs(self.graph.experiment.subwords.size)
-        self._partitions = _partitions(workflow)
+        self._site = _site_defaults(workflow)
+        self._partitions = _partitions(self._site)
         self._in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
         self._started = time.time()
         self._asked: tuple[object, dict[str, int | str | None]] = None, {}
@@ -87,11 +89,19 @@ class Wiring:
         return lambda wildcards, output: job_for(self._step(wildcards), self._store)
 
     def threads(self, wildcards: Any) -> int:
-        step = self._step(wildcards)
-        if step.rule == "measure" and not self._partitions:
-            return int(self._workflow.cores)  # so that no other job runs beside it
-        compute = self._compute(step)
+        compute = self._compute(self._step(wildcards))
         return compute.threads * compute.processes
+
+    def threads_alone(self, wildcards: Any) -> int:
+        """On one machine, all of them, so that no other job runs beside this one."""
+        return self.threads(wildcards) if self._partitions else int(self._workflow.cores)
+
+    def exclusive(self, wildcards: Any) -> str | None:
+        """On Slurm, the site's own options and a whole node, if there is work to do."""
+        own = self._site.get("slurm_extra")
+        if not self._partitions or is_stored(self._step(wildcards), self._store):
+            return own
+        return f"{own or ''} --exclusive".strip()
 
     def priority(self, wildcards: Any) -> int:
         """The step with the most work still behind it goes first."""
@@ -120,7 +130,7 @@ class Wiring:
             sys.exit(f"error: {error}")
 
     def show_scores(self) -> None:
-        report = self.folder / "report.html"
+        report = self.graph.report
         if report.exists() and report.stat().st_mtime >= self._started:
             print(self.graph.closing_words(), flush=True)
 
@@ -147,9 +157,7 @@ class Wiring:
             reused = step.hardware and is_stored(step, self._store)
             compute = Compute() if reused else self._compute(step)
             cost = _REUSE if reused else self._costs.of(step, compute)
-            alone = step.rule == "measure" and not reused
-            resources = resources_for(cost, compute, attempt, self._partitions, alone)
-            self._asked = (step, attempt), resources
+            self._asked = (step, attempt), resources_for(cost, compute, attempt, self._partitions)
         return self._asked[1]
 
     @cached_property
@@ -163,12 +171,14 @@ class Wiring:
         return behind
 
 
-def _partitions(workflow: Any) -> dict[str, str]:
-    """The partitions that a Slurm profile names; none on a single machine."""
+def _site_defaults(workflow: Any) -> dict[str, str]:
+    """A profile's `default-resources`, without the quotes that Snakemake needs around text."""
     defaults = workflow.resource_settings.default_resources or {}
-    given = {
-        name: str(defaults[name].raw).strip("'\"") for name in defaults if "_partition" in name
-    }
-    return (
-        {"gpu_partition": given["slurm_partition"], **given} if "slurm_partition" in given else {}
-    )
+    return {name: re.sub(r"^(['\"])(.*)\1$", r"\2", str(defaults[name].raw)) for name in defaults}
+
+
+def _partitions(site: dict[str, str]) -> dict[str, str]:
+    """The partitions that a Slurm profile names; none on a single machine."""
+    if not (usual := site.get("slurm_partition")):
+        return {}
+    return {"slurm_partition": usual, "gpu_partition": site.get("gpu_partition", usual)}
