@@ -240,3 +240,14 @@ def test_command_cleans_a_pipe(lid176):
     ran = toy.stillhouse("clean", "-", "--langs", "en", "de", stdin=f"{good}one column\n")
     assert (ran.returncode, ran.stdout) == (1, "")
     assert ran.stderr.startswith("error: standard input, line 2: 1 columns")
+
+
+def test_language_id_from_a_handful_of_pairs_keeps_them(tmp_path):
+    pairs = [
+        "The dog runs across the street.\tDer Hund läuft über die Straße.",
+        "Open the file, then save it.\tÖffnen Sie die Datei und speichern Sie sie.",
+        "We are waiting for the next train.\tWir warten auf den nächsten Zug.",
+    ]
+    file = toy.write(tmp_path / "few.tsv", pairs)
+    result = toy.stillhouse("clean", file, "--langs", "en", "de", "--language-id", "train")
+    assert result.stdout.splitlines() == pairs

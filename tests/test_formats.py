@@ -17,6 +17,7 @@ from xopen import xopen
 
 from stillhouse.corpus.formats.file import File
 from stillhouse.corpus.formats.readers import format_of
+from stillhouse.corpus.formats.tables import read_tsv
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.read import Reader
 from stillhouse.errors import UserError
@@ -284,3 +285,24 @@ def test_command_prints_pairs_and_counts(tmp_path):
     ran = toy.stillhouse("import", tmp_path / "absent.tmx", "--langs", "de", "en")
     assert (ran.returncode, ran.stderr.count("\n")) == (1, 1)
     assert "absent.tmx: No such file" in ran.stderr
+
+
+SPOKEN = [("Open it, please.", "Öffne es, bitte."), ('Say "yes".', 'Sag "ja".'), ("Go", "Geh, los")]
+
+
+@pytest.mark.parametrize(
+    "needs_quotes", [lambda _: True, lambda c: "," in c or '"' in c, lambda c: '"' in c, None]
+)
+def test_tsv_from_a_spreadsheet_loses_its_quoting(tmp_path, needs_quotes):
+    def saved(cell):
+        return '"' + cell.replace('"', '""') + '"' if needs_quotes and needs_quotes(cell) else cell
+
+    rows = ["\t".join(map(saved, row)) for row in [("en", "de"), *SPOKEN]]
+    file = File(toy.write(tmp_path / "pairs.tsv", rows), "pairs.tsv", "tsv")
+    assert [(u["en"], u["de"]) for u in read_tsv(file, ["en", "de"])] == SPOKEN
+
+
+def test_quoted_speech_in_a_tsv_keeps_its_quotes(tmp_path):
+    pairs = [('"Stop."', '"Halt."'), ('"Go, now."', '"Geh, jetzt."'), ("Yes", "Ja")]
+    file = File(toy.write(tmp_path / "pairs.tsv", map("\t".join, pairs)), "pairs.tsv", "tsv")
+    assert [(u["en"], u["de"]) for u in read_tsv(file, ["en", "de"])] == pairs

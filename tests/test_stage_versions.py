@@ -17,7 +17,7 @@ from stillhouse.workflow.stages import STAGES
 
 # The version of each stage, and a checksum of what it writes.
 PINS = {
-    "read": (1, "10239bad7ba6"),
+    "read": (2, "10239bad7ba6"),
     "extract": (1, "63701fddb1da"),
     "align": (1, "dfa8c8ddf416"),
     "hold_out": (1, "e183f86c6a83"),

@@ -22,6 +22,7 @@ _USUAL = 0.9  # the probability of the right language, for a clean line
 _GUESSES = 4
 _READ_CHARACTERS = 150  # time grows with length, and certainty soon does not
 _TRAINING_LINES = 50_000  # of each language
+_UPDATES = 60_000  # fewer leave it unsure of every line
 
 
 class Chances(NamedTuple):
@@ -100,7 +101,7 @@ def train_language_id(out: Path, corpora: list[Path], langs: list[str]) -> None:
         bucket=50_000,
         minCount=5,
         lr=0.5,
-        epoch=max(2, min(50, 60_000 // max(1, len(examples)))),
+        epoch=max(2, _UPDATES // max(1, len(examples))),
         thread=1,  # more would make the result vary
         verbose=0,
     )

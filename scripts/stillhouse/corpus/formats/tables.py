@@ -13,7 +13,8 @@ from stillhouse.corpus.formats.file import File, Unit
 from stillhouse.errors import UserError
 from stillhouse.languages import base_language, closest, is_language, language_names
 
-_TITLE_ROWS = 5
+_TITLE_ROWS, _SAMPLED_ROWS = 5, 200
+_QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
 _ROLES = (
     {"source", "src", "source_text", "source text", "original", "text", "sentence"},
     {"target", "trg", "tgt", "target_text", "target text", "translation"},
@@ -25,11 +26,29 @@ def read_text(file: File, langs: Sequence[str]) -> Iterator[Unit]:
 
 
 def read_tsv(file: File, langs: Sequence[str]) -> Iterator[Unit]:
-    """Quotes are plain text."""
-    rows = (line.split("\t") for line in file.lines())
+    """Quotes are plain text, but for those that only a spreadsheet would write."""
+    start = [cell for line in islice(file.lines(), _SAMPLED_ROWS) for cell in line.split("\t")]
+    throughout = _quoted_by_rule([cell for cell in start if cell and not cell.isdigit()])
+
+    def unquoted(cell: str) -> str:
+        found = _QUOTED.fullmatch(cell)
+        return found[1].replace('""', '"') if found and (throughout or '"' in found[1]) else cell
+
+    rows = (
+        list(map(unquoted, line.split("\t"))) if '"' in line else line.split("\t")
+        for line in file.lines()
+    )
     if file.columns:
         rows = (["".join(row[column:][:1]) for column in file.columns] for row in rows)
     return _units(enumerate(rows, 1), file, langs)
+
+
+def _quoted_by_rule(cells: list[str]) -> bool:
+    """Whether all cells are quoted, or as by Excel exactly those with a comma or a quote."""
+    found = list(map(_QUOTED.fullmatch, cells))
+    texts = [match[1] if match else cell for cell, match in zip(cells, found, strict=True)]
+    quoted, special = list(map(bool, found)), ["," in text or '"' in text for text in texts]
+    return sum(quoted) > 2 and (all(quoted) or quoted == special)
 
 
 def read_csv(file: File, langs: Sequence[str]) -> Iterator[Unit]:
