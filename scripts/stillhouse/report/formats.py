@@ -8,16 +8,8 @@ import pandas as pd
 
 from stillhouse.text import atomic
 
-_NAMES = (
-    "pair",
-    "system",
-    "test",
-    "model",
-    "input",
-    "words",
-    "baseline",
-    "against",
-)  # text, even if it is all digits
+# These are text, even if they are all digits.
+_NAMES = ("pair", "system", "test", "model", "input", "words", "baseline", "against")
 _TEXT_COLUMNS = {*_NAMES, "engine", "weights", "device", "verdict", "precision"}
 
 

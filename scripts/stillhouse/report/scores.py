@@ -46,9 +46,8 @@ def _compare(rows: list[Row], baseline: str | None) -> None:
         if systems:
             top = (min if metric == "ter" else max)(rows, key=lambda row: row[metric])
             gaps = [_p_value(top, row, metric) for row in rows if row["of"] != top["of"]]
-            real = (
-                top["of"] and len(gaps) > 1 and max(gaps) < bootstrap.LEVEL
-            )  # one gap is to `copy`
+            rivals = len(gaps) - 1  # one gap is to `copy`
+            real = top["of"] and rivals > 0 and max(gaps) < bootstrap.LEVEL
             top[f"{metric}_best"] = bool(real)
     for row in systems:
         runs = pd.Series([each["bleu"] for each in systems if each["of"] == row["system"]])
@@ -115,8 +114,7 @@ def write_summary(out: list[Path], scores: Path) -> None:
 
 def write_lengths(out: list[Path], scores: list[Path], rows: list[Row]) -> None:
     found = [row | part for row in _read(scores, rows) for part in row.get("by_length", [])]
-    table = pd.DataFrame(found, columns=["pair", "test", "system", "words", "lines", "bleu"]).round(
-        2
-    )
-    columns = {name: table[name] for name in table.columns[:-1]} | {"BLEU": figures(table.bleu)}
+    names = ["pair", "test", "system", "words", "lines"]
+    table = pd.DataFrame(found, columns=[*names, "bleu"]).round(2)
+    columns = {name: table[name] for name in names} | {"BLEU": figures(table.bleu)}
     write_table(out, table, shown(columns, notes=["By the words in the source line."]))
