@@ -56,3 +56,7 @@ systems:
   news-lm: {model: tiny, data: [{predict: *german}], training: *brief}
   general-fused: {weights: general, language_model: news-lm}
   fine-tuned-fused: {weights: fine-tuned, language_model: news-lm}
+
+  # The other way, with a model that knows news already.
+  t5: &t5 {pretrained: google-t5/t5-small, beam: 1}
+  t5-captions: {<<: *t5, finetune: {data: captions, updates: 60, rate: 0.0005}}

@@ -1,11 +1,11 @@
-# Each way to trade quality for speed, under the teacher of multi30k.yaml. docs/students.md reads it.
+# Each way to trade quality for speed, under one back-translated teacher. docs/students.md reads it.
 data_from: multi30k.yaml
 name: efficiency
 baseline: teacher
 budget: {bleu_loss: 1, against: teacher}
 
 systems:
-  # These three are as in multi30k.yaml, so the store has them once that has run.
+  # The first two are as in multi30k.yaml, so the store has them once that has run.
   quick: {model: tiny, data: [captions], training: {epochs: 3, dropout: 0.05}, scored: false}
   second: {model: small, data: [captions], scored: false}
   teacher:

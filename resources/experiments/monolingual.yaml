@@ -9,17 +9,33 @@ benchmark: false
 
 systems:
   # Trained to the end.
-  baseline:
+  baseline: &baseline
     model: tiny
     data: [captions]
     training: {updates: 2000, batch_tokens: 1024, dropout: 0.3}
-  best:
-    init: infilling
+    seeds: 3
+  denoised: {<<: *baseline, init: infilling, seeds: 1}
+  backtranslated: &backtranslated # with the denoiser's 600 updates on top
     model: tiny
     data:
       - captions
       - {backtranslate: &extra [extra1, extra2, extra3, extra4, extra5], with: back, lines: 90000, ratio: 3}
-    training: {updates: 3000, batch_tokens: 1024, dropout: 0.1, validate_every: 750}
+    training: &long {updates: 3600, batch_tokens: 1024, dropout: 0.1, validate_every: 750}
+    seeds: 3
+  both: {<<: *backtranslated, init: infilling, training: {<<: *long, updates: 3000}}
+  second-round: # `both` translates in each direction
+    init: both
+    model: tiny
+    data:
+      - captions
+      - &again {backtranslate: *extra, with: both, ratio: 4}
+      - {forward: *extra, with: both, ratio: 2}
+    training: {<<: *long, updates: 4000}
+  best: # then more of the real pairs, with R-Drop
+    init: second-round
+    model: tiny
+    data: [captions, {<<: *again, ratio: 1}]
+    training: {<<: *long, updates: 700, rate: 0.003, embedding_rate: 0.004, dropout: 0.15, consistency: 0.7}
 
   # From here on each model has 600 updates.
   short:
