@@ -191,12 +191,21 @@ def test_each_experiment_has_the_rows_that_are_published_for_it(tmp_path, file):
     assert len(rows) > 2
 
 
-def test_efficiency_has_the_teacher_of_multi30k(tmp_path):
-    def teacher(name):
-        steps = toy.graph_of(tmp_path, read_config(EXPERIMENTS / name)).all_steps
-        return [s.sha256 for s in steps if (s.rule, s.label) == ("train", "en-de.teacher")]
+@pytest.mark.parametrize(
+    ("file", "name", "origin", "there"),
+    [
+        ("efficiency", "second", "multi30k", "baseline"),
+        ("stronger", "baseline", "multi30k", "baseline"),
+        ("stronger", "teacher", "multi30k", "teacher"),
+        ("stronger", "backtranslated", "efficiency", "teacher"),
+    ],
+)
+def test_experiments_share_their_long_runs(tmp_path, file, name, origin, there):
+    def model(file, name):
+        steps = toy.graph_of(tmp_path, read_config(EXPERIMENTS / f"{file}.yaml")).all_steps
+        return [s.sha256 for s in steps if (s.rule, s.label) == ("train", f"en-de.{name}")]
 
-    assert teacher("efficiency.yaml") == teacher("multi30k.yaml") != []
+    assert model(file, name) == model(origin, there) != []
 
 
 def test_data_from_finds_a_shipped_experiment_and_leaves_its_systems(tmp_path):

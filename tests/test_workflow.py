@@ -57,6 +57,7 @@ def test_one_command_from_text_to_table_and_then_nothing_to_do(project):
     again = toy.stillhouse("run", cwd=moved)
     assert "Nothing to be done" in again.stderr
     assert again.stdout.count("| student ") == 1
+    assert toy.stillhouse("run", "--rulegraph", cwd=moved).stdout.rstrip().endswith("}")
 
     assert toy.stillhouse("run", "--report", "run.html", cwd=moved).returncode == 0
     assert "scores.tsv" in (moved / "run.html").read_text()

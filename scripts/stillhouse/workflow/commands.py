@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from stillhouse.workflow.graph import Graph
 
 
+_NOT_A_WHOLE_RUN = """dryrun targets until omit_from report dag rulegraph filegraph d3dag summary
+    detailed_summary list_rules list_target_rules lint touch""".split()
+
+
 def run(arguments: list[str]) -> int:
     parser, options, graph = _read(arguments)
     from snakemake.cli import args_to_api
@@ -23,7 +27,7 @@ def run(arguments: list[str]) -> int:
     started, report = time.time(), graph.report
     if not args_to_api(options, parser):
         return 1
-    asked_for_table = not (options.dryrun or options.targets or options.until or options.report)
+    asked_for_table = not any(getattr(options, name) for name in _NOT_A_WHOLE_RUN)
     if asked_for_table and report.exists() and report.stat().st_mtime < started:
         print(graph.closing_words())  # a run that did something has printed it
     return 0
