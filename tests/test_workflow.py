@@ -144,3 +144,12 @@ def test_p47_half_written_output_is_never_an_entry(tmp_path):
     assert store.make(store.entry("stage", "key"), finish)
     assert [file.name for file in store.entry("stage", "key").glob("[!.]*")] == ["whole"]
     assert not store.make(store.entry("stage", "key"), fail)
+
+
+def test_until_reaches_a_step_that_follows_one_of_its_own_rule(project):
+    systems = {"theirs": {"translations": "data/test.de"}}
+    toy.save_config(project, toy.config(systems=systems))
+    result = toy.stillhouse("run", "--until", "read", cwd=project)
+    assert result.returncode == 0, result.stderr
+    done = [path.parent.name for path in project.glob("results/toy/work/*/*")]
+    assert done == ["read", "read"]

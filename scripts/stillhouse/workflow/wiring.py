@@ -118,6 +118,9 @@ class Wiring:
         if not self._partitions:
             # With a rate limit, each finished job leaves a timer that wakes the scheduler for ever.
             self._workflow.scheduler.job_rate_limiter = None
+        # `--until` has chosen its jobs by now. It would next stall those that follow one of
+        # their own rule, as a model does its `init`.
+        self._workflow.dag.in_until = lambda job: False
         for old in self._failures():
             old.unlink()
         if self._in_conda:
