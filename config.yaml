@@ -31,15 +31,23 @@ tests:
 clean: {language_id: train} # `lid.176` downloads fastText's model for 176 languages
 subwords: {size: 4000}
 
+hardware: {threads: 1} # two models side by side train faster than one after the other on two threads
+
 # The budgets below keep the demo short. Remove `training` to train for as long as the preset says.
 systems:
   baseline:
     model: tiny
     data: [software]
     training: {epochs: 3}
-    hardware: {threads: 1}
+  denoiser: # learns both languages by mending damaged text, for the teacher to start from
+    model: small
+    data:
+      - {denoise: [software, unpaired]}
+    training: {updates: 250, dropout: 0}
+    scored: false
   teacher:
     model: small
+    init: denoiser
     data:
       - software
       # `with: baseline` means that system trained in the reverse direction.
@@ -50,11 +58,11 @@ systems:
     data:
       - {distill: [software, unpaired], with: teacher}
     training: {epochs: 5, dropout: 0}
+    hardware: {threads: 2}
     export: int8
   tiny: # the student without a teacher, to show what distillation bought
     model: tiny
     data: [software]
     training: {epochs: 5, dropout: 0}
-    hardware: {threads: 1}
     robust: true # as students are by default
     export: int8

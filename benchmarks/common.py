@@ -19,7 +19,7 @@ WORK = Path("results/benchmarks").resolve()
 DATA = Path(os.environ.get("STILLHOUSE_TEST_DATA", "../shared/data")).resolve()
 MULTI30K = RESOURCES / "experiments/multi30k.yaml"
 TARGET_BLEU = 38.0
-ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+ONE_THREAD = dict(os.environ)
 STOCK_SETTINGS = ONE_THREAD | dict.fromkeys(
     ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), "4000000000"
 )

@@ -1,6 +1,5 @@
 """The default experiment from nothing on two cores, and then again."""
 
-import os
 import shutil
 
 from benchmarks.common import WORK, Row, row, stillhouse, timed
@@ -11,7 +10,7 @@ FOLDER = WORK / "demo"
 def measure() -> list[Row]:
     shutil.rmtree(FOLDER, ignore_errors=True)
     timed(stillhouse("init", FOLDER))
-    first, again = (timed(stillhouse("run", "--cores=2"), FOLDER, dict(os.environ)) for _ in "12")
+    first, again = (timed(stillhouse("run", "--cores=2"), FOLDER) for _ in "12")
     assert "Nothing to be done" in again.printed
     return [
         row("Demo", "s", first.seconds),

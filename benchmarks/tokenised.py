@@ -9,11 +9,7 @@ from benchmarks.common import Row, lines_of, row
 from stillhouse.text import read_lines
 
 PUBLISHED_BLEU, PUBLISHED_LENGTH = 41.02, 12_103
-SYSTEMS = {
-    "One model, the 29,000 pairs only": "multi30k/en-de/translations/baseline",
-    "The teacher, with back-translation": "multi30k/en-de/translations/teacher",
-    "The ensemble of both": "efficiency/en-de/translations/teachers",
-}
+FOLDER = Path("results/stronger/en-de/translations")
 
 
 def measure() -> list[Row]:
@@ -25,7 +21,9 @@ def measure() -> list[Row]:
     reference = tokenised(lines_of("test", "de"))
     metric = BLEU(tokenize="none", force=True, references=[reference])
     rows = [row("Reference length", "words", len(" ".join(reference).split()), PUBLISHED_LENGTH)]
-    for what, folder in SYSTEMS.items():
-        output = tokenised(list(read_lines(Path("results", folder, "test2016.txt"))))
-        rows.append(row(what, "BLEU", metric.corpus_score(output, None).score, PUBLISHED_BLEU))
+    for folder in sorted(FOLDER.iterdir()):
+        output = tokenised(list(read_lines(folder / "test2016.txt")))
+        rows.append(
+            row(folder.name, "BLEU", metric.corpus_score(output, None).score, PUBLISHED_BLEU)
+        )
     return rows

@@ -73,12 +73,16 @@ systems:
     model: tiny
     data: [captions]
     training: {epochs: 3, dropout: 0.05}
+  denoiser:
+    model: small
+    data: [{denoise: &extra [extra1, extra2, extra3, extra4, extra5]}]
+    training: {updates: 1100, dropout: 0}
+    scored: false
   teacher:
     model: small
-    data:
-      - captions
-      - {backtranslate: [extra1, extra2, extra3, extra4, extra5], with: quick}
-    training: {epochs: 11, dropout: 0.12}
+    init: denoiser
+    data: [captions, {backtranslate: *extra, with: quick}]
+    training: {epochs: 9, dropout: 0.12}
   student:
     model: tiny
     data:
