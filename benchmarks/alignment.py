@@ -6,7 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import textberg
-from benchmarks.common import DATA, Row, Timed, fresh_folder, one_core, peer, row, stillhouse, timed
+from benchmarks.common import (
+    DATA,
+    Row,
+    Timed,
+    fresh_folder,
+    news,
+    one_core,
+    peer,
+    row,
+    stillhouse,
+    timed,
+)
 from stillhouse import shared_models
 from stillhouse.config.cleaning import DEFAULT_ENCODER
 from stillhouse.text import read_lines, write_lines
@@ -53,10 +64,7 @@ def growth(folder: Path) -> Iterator[Row]:
     files = [folder / lang for lang in ("deu", "eng")]
     for count in (3000, 30_000):
         for file in files:
-            news = [
-                x for each in sorted(DATA.glob(f"news/*.{file.name}.gz")) for x in read_lines(each)
-            ]
-            write_lines(file, news[:count])
+            write_lines(file, news(file.name)[:count])
         found, ran = links(files, folder / "links", "--fast")
         yield row(f"Without a model, {count:,} lines a side", "s", ran.processor_seconds)
         yield row(f"Its peak memory, {count:,} lines", "MB", ran.megabytes)

@@ -19,8 +19,7 @@ WORK = Path("results/benchmarks").resolve()
 DATA = Path(os.environ.get("STILLHOUSE_TEST_DATA", "../shared/data")).resolve()
 MULTI30K = RESOURCES / "experiments/multi30k.yaml"
 TARGET_BLEU = 38.0
-ONE_THREAD = dict(os.environ)
-STOCK_SETTINGS = ONE_THREAD | dict.fromkeys(
+STOCK_SETTINGS = os.environ | dict.fromkeys(
     ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), "4000000000"
 )
 
@@ -74,6 +73,11 @@ def lines_of(part: str, lang: str) -> list[str]:
     return list(read_lines(multi30k(part, lang)))
 
 
+def news(code: str) -> list[str]:
+    """WMT's news test sets in `eng` or `deu`, line for line."""
+    return [line for file in sorted(DATA.glob(f"news/*.{code}.gz")) for line in read_lines(file)]
+
+
 def fairseq(tool: str, *arguments: object) -> list[str]:
     """The command for `fairseq-TOOL`, unchanged but for the import fix."""
     code = f"import stillhouse.fairseq_compat, fairseq_cli.{tool} as tool; tool.cli_main()"
@@ -100,7 +104,7 @@ def peer(*requirements: str) -> Path:
 def timed(
     command: Sequence[str],
     cwd: Path = WORK,
-    env: dict[str, str] = ONE_THREAD,
+    env: dict[str, str] | None = None,
     stdin: Path | None = None,
     stdout: Path | None = None,
 ) -> Timed:

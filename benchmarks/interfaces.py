@@ -14,14 +14,14 @@ from typing import Any
 
 import stillhouse.train.worker  # noqa: F401  (a Python user has imported it)
 from benchmarks import common
-from benchmarks.common import DATA, Row, fresh_folder, one_core, row, timed
+from benchmarks.common import Row, fresh_folder, news, one_core, row, timed
 from benchmarks.students import MODELS
 from stillhouse.align.lines import align_lines
 from stillhouse.config.load import load_experiment
 from stillhouse.decode.translator import Translator
 from stillhouse.hardware import Compute
 from stillhouse.score.files import score_files
-from stillhouse.text import batched, read_lines, write_lines
+from stillhouse.text import batched, write_lines
 from stillhouse.workflow.graph import Graph
 from stillhouse.workflow.job import job_for, run_job
 from stillhouse.workflow.store import Store
@@ -65,9 +65,7 @@ def write_news(folder: Path, size: int) -> list[list[str]]:
     """As line-aligned files and as a site's pages."""
     texts = []
     for lang, code in zip(LANGS, ("eng", "deu"), strict=True):
-        lines = [
-            line for file in sorted(DATA.glob(f"news/*.{code}.gz")) for line in read_lines(file)
-        ]
+        lines = news(code)
         texts.append(lines[:size])
         write_lines(folder / f"text.{lang}", lines[:size])
         write_lines(folder / f"valid.{lang}", lines[-VALID_LINES:])

@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.common import ONE_THREAD, WORK, Row, fresh_folder, row, stillhouse, timed
+from benchmarks.common import WORK, Row, fresh_folder, row, stillhouse, timed
 from stillhouse.text import write_lines
 
 FOLDER = WORK / "scale"
@@ -82,7 +82,7 @@ def through_training(pairs: int) -> list[Row]:
     )
     stages = {"reading and cleaning": cleaning, "subwords and binarising": encoding}
     command = stillhouse("run", "--until", "train")
-    with subprocess.Popen(command, cwd=FOLDER, env=ONE_THREAD, stderr=subprocess.DEVNULL) as head:
+    with subprocess.Popen(command, cwd=FOLDER, stderr=subprocess.DEVNULL) as head:
         while head.poll() is None and not any(FOLDER.glob("results/.store/train/*/update*.pt")):
             time.sleep(0.02)
         job = psutil.Process(head.pid).children(recursive=True)[-1]

@@ -17,7 +17,6 @@ from xopen import xopen
 
 from stillhouse.corpus.formats.file import File
 from stillhouse.corpus.formats.readers import format_of
-from stillhouse.corpus.formats.tables import read_tsv
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.read import Reader
 from stillhouse.errors import UserError
@@ -293,16 +292,14 @@ SPOKEN = [("Open it, please.", "Öffne es, bitte."), ('Say "yes".', 'Sag "ja".')
 @pytest.mark.parametrize(
     "needs_quotes", [lambda _: True, lambda c: "," in c or '"' in c, lambda c: '"' in c, None]
 )
-def test_tsv_from_a_spreadsheet_loses_its_quoting(tmp_path, needs_quotes):
+def test_tsv_from_a_spreadsheet_loses_its_quoting(read, needs_quotes):
     def saved(cell):
         return '"' + cell.replace('"', '""') + '"' if needs_quotes and needs_quotes(cell) else cell
 
     rows = ["\t".join(map(saved, row)) for row in [("en", "de"), *SPOKEN]]
-    file = File(toy.write(tmp_path / "pairs.tsv", rows), "pairs.tsv", "tsv")
-    assert [(u["en"], u["de"]) for u in read_tsv(file, ["en", "de"])] == SPOKEN
+    assert list(map(tuple, read("pairs.tsv", "\n".join(rows)))) == SPOKEN
 
 
-def test_quoted_speech_in_a_tsv_keeps_its_quotes(tmp_path):
+def test_quoted_speech_in_a_tsv_keeps_its_quotes(read):
     pairs = [('"Stop."', '"Halt."'), ('"Go, now."', '"Geh, jetzt."'), ("Yes", "Ja")]
-    file = File(toy.write(tmp_path / "pairs.tsv", map("\t".join, pairs)), "pairs.tsv", "tsv")
-    assert [(u["en"], u["de"]) for u in read_tsv(file, ["en", "de"])] == pairs
+    assert list(map(tuple, read("pairs.tsv", "\n".join(map("\t".join, pairs))))) == pairs
