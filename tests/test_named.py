@@ -1,6 +1,7 @@
 """Corpora by name: the libraries' real indexes, with the downloads led to a local server."""
 
 import hashlib
+import re
 from urllib.parse import urlsplit
 
 import pytest
@@ -10,6 +11,7 @@ from test_formats import tarred, tmx, zipped
 
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.corpus import fetch, named
+from stillhouse.corpus.fetch import download
 from stillhouse.corpus.folder import rows_of
 from stillhouse.errors import UserError
 
@@ -23,16 +25,22 @@ def own_home(request):
         yield
 
 
+def lead_to(site, monkeypatch, reply):
+    """Send every download to the local server, which answers with `reply(path)`."""
+
+    def led(url, target):
+        site.pages[urlsplit(url).path] = reply(urlsplit(url).path)
+        download(site.url + urlsplit(url).path, target)
+
+    monkeypatch.setattr(fetch, "download", led)
+
+
 @pytest.fixture
 def read(site, folder, monkeypatch):
     """Reads a corpus whose file at its real path on the local server has `content`."""
 
     def run(library, name, langs, content):
-        def download(url, target):
-            site.pages[urlsplit(url).path] = (200, {}, content)
-            fetch.download(site.url + urlsplit(url).path, target)
-
-        monkeypatch.setattr(named, "download", download)
+        lead_to(site, monkeypatch, lambda path: (200, {}, content))
         named.fetch_named(files := folder("files"), library, name, langs)
         named.read_named(out := folder("out"), files, langs)
         return list(rows_of(out))
@@ -80,7 +88,46 @@ def test_mtdata(read, name, langs, content, rows):
     assert read("mtdata", name, langs, content) == rows
 
 
-def test_sacrebleu(site, folder, monkeypatch):
+def test_mirror_serves_a_corpus_from_the_place_that_the_error_names(site, folder, monkeypatch):
+    lead_to(site, monkeypatch, lambda path: (404, {}, ""))
+    mirror, files = folder("mirror"), folder("files")
+    monkeypatch.setenv("STILLHOUSE_MIRRORS", f"{mirror}-absent:{mirror}")
+    (mirror / "de-en.txt.zip").write_bytes(zipped({"Other.de": "Nein\n", "Other.en": "No\n"}))
+    with pytest.raises(UserError, match="STILLHOUSE_MIRRORS lists, as ") as error:
+        named.fetch_named(files, "opus", "Europarl/v8", ["en", "de"])
+    place = mirror / re.search(r"as (\S+)\.$", str(error.value))[1]
+    place.parent.mkdir(parents=True)
+    place.write_bytes(zipped({"Europarl.de": "Ja\n", "Europarl.en": "Yes\n"}))
+    named.fetch_named(files, "opus", "Europarl/v8", ["en", "de"])
+    named.read_named(out := folder("out"), files, ["en", "de"])
+    assert list(rows_of(out)) == [["Yes", "Ja"]]
+    assert len(site.paths) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [("", "reply was empty"), ("<!DOCTYPE html><p>Log in", "a web page")]
+)
+def test_reply_that_is_no_corpus_is_not_kept(read, tmp_path, content, message):
+    with pytest.raises(UserError, match=message):
+        read("mtdata", "Statmt-news_crawl-2021", ["de"], content)
+    assert not list(tmp_path.glob("files/[!.]*"))
+
+
+def test_files_that_have_arrived_are_not_fetched_again(site, folder, monkeypatch):
+    located = named.Located([f"{site.url}/a.en", f"{site.url}/a.de"], ["en", "de"])
+    monkeypatch.setattr(named, "locate", lambda *_: located)
+    site.pages["/a.en"], work = "Yes\n", folder("work")
+    with pytest.raises(UserError, match="404"):
+        named.fetch_named(folder("first"), "mtdata", "a", ["en", "de"], work)
+    site.pages["/a.de"] = "Ja\n"
+    named.fetch_named(files := folder("files"), "mtdata", "a", ["en", "de"], work)
+    named.read_named(out := folder("out"), files, ["en", "de"])
+    assert list(rows_of(out)) == [["Yes", "Ja"]]
+    assert site.paths == ["/a.en", "/a.de", "/a.de"]
+
+
+@pytest.mark.parametrize("source", ["server", "mirror", "server after a wrong reply"])
+def test_sacrebleu(site, folder, monkeypatch, source):
     from sacrebleu.dataset import DATASETS
 
     test_set, cache = DATASETS["wmt19"], folder("cache")
@@ -90,6 +137,14 @@ def test_sacrebleu(site, folder, monkeypatch):
     own = {"data": [f"{site.url}/test.tgz"], "md5": [hashlib.md5(packed).hexdigest()]}
     for name, value in {**own, "_outdir": str(cache), "_rawdir": str(cache / "raw")}.items():
         monkeypatch.setattr(test_set, name, value)
+    if source == "mirror":
+        monkeypatch.setenv("STILLHOUSE_MIRRORS", str(mirror := folder("mirror")))
+        (mirror / "renamed").write_bytes(site.pages.pop("/test.tgz")[2])
+    elif source != "server":
+        site.pages["/test.tgz"] = "Try again later"
+        with pytest.raises(UserError, match=r"has MD5 \w+, not the pinned"):
+            named.fetch_named(folder("first"), "sacrebleu", "wmt19", ["en", "deu"])
+        site.pages["/test.tgz"] = (200, {}, packed)
     named.fetch_named(files := folder("files"), "sacrebleu", "wmt19", ["en", "deu"])
     named.read_named(out := folder("out"), files, ["deu", "en"])
     assert list(rows_of(out)) == [["Ja", "Yes"]]

@@ -13,10 +13,10 @@ from stillhouse.workflow.store import Store
 ENCODER_VARIABLE = "STILLHOUSE_ENCODER"
 
 
-def _stored(stage: str, name: str, make: Callable[[Path], None]) -> Path:
+def _stored(stage: str, name: str, make: Callable[[Path, Path], None]) -> Path:
     store = Store(user_cache())
     entry = store.entry(stage, step_key(stage, {"name": name}, {}))
-    store.make(entry, lambda out, _: make(out))
+    store.make(entry, make)
     return entry
 
 
@@ -25,11 +25,11 @@ def language_id(choice: str = "lid.176") -> Path | None:
     if choice != "lid.176":
         return None if choice in ("none", "train") else Path(choice)
 
-    def make(out: Path) -> None:
+    def make(out: Path, work: Path) -> None:
         from stillhouse.corpus.fetch import fetch
 
         try:
-            fetch(out, str(LID_176.url), str(LID_176.sha256))
+            fetch(out, str(LID_176.url), str(LID_176.sha256), work)
         except UserError as error:
             raise UserError(f"{error} Or pass --language-id with a file, or `none`.") from None
 
@@ -42,4 +42,4 @@ def encoder() -> Path:
     name = os.environ.get(ENCODER_VARIABLE) or DEFAULT_ENCODER
     folder = Path(name) if Path(name).is_dir() else None
     identity = Store(user_cache()).checksum(folder) if folder else name
-    return _stored("encoder", identity, lambda out: convert_encoder(out, name, folder))
+    return _stored("encoder", identity, lambda out, _: convert_encoder(out, name, folder))

@@ -1,5 +1,6 @@
-"""Corpora by name. OpusTools and mtdata say where one is; sacreBLEU fetches its own."""
+"""Corpora by name. OpusTools, mtdata and sacreBLEU say where one is."""
 
+import copy
 import difflib
 import json
 import logging
@@ -13,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from stillhouse.corpus.fetch import download
+from stillhouse.corpus.fetch import Pin, obtain
 from stillhouse.corpus.formats.archives import unpack
 from stillhouse.corpus.formats.file import File
 from stillhouse.corpus.read import write_files
@@ -41,13 +42,19 @@ def locate(library: str, name: str, langs: list[str]) -> Located:
         return {"opus": _opus, "mtdata": _mtdata, "sacrebleu": _sacrebleu}[library](name, langs)
 
 
-def fetch_named(out: Path, library: str, name: str, langs: list[str]) -> None:
+def fetch_named(
+    out: Path, library: str, name: str, langs: list[str], work: Path | None = None
+) -> None:
+    """Get a corpus's files. After a failure, what arrived waits in `work` for the next attempt."""
     located = locate(library, name, langs)
-    for number, place in enumerate(located.places):
-        if "://" in place:
-            download(place, out / str(number))
-        else:
-            shutil.copyfile(place, out / str(number))
+    files = [(work or out) / str(number) for number in range(len(located.places))]
+    for place, file in zip(located.places, files, strict=True):
+        if "://" not in place:
+            shutil.copyfile(place, file)
+        elif not file.exists():
+            obtain(place, file)
+    for file in files:
+        file.replace(out / file.name)
     names = [Path(place).name for place in located.places]
     (out / _ABOUT_FILE).write_text(json.dumps(located._replace(places=names)))
 
@@ -145,11 +152,27 @@ def _sacrebleu(name: str, langs: list[str]) -> Located:
 
     if name not in DATASETS:
         raise _unknown("sacreBLEU", name, DATASETS)
-    test_set = DATASETS[name]
+    test_set = copy.copy(DATASETS[name])
+    test_set.maybe_download = lambda: _fill_sacrebleu_cache(test_set)  # type: ignore[method-assign]
     offered = {tuple(pair.split("-", 1)): pair for pair in test_set.langpairs}
     codes, ours = _choose(f"sacreBLEU's {name}", langs, offered)
     try:
         source = test_set.get_source_file(offered[codes])
         return Located([source, test_set.get_reference_files(offered[codes])[0]], ours)
-    except (OSError, SystemExit) as error:  # it logs a wrong checksum, and exits
-        raise UserError(f"sacreBLEU cannot fetch {name}: {error}") from None
+    except OSError as error:
+        raise UserError(f"sacreBLEU cannot read {name}: {error}") from None
+
+
+def _fill_sacrebleu_cache(test_set: Any) -> None:
+    """Get a test set's archives. sacreBLEU's own download neither resumes nor reads mirrors."""
+    from sacrebleu.utils import extract_tarball
+
+    folder = Path(test_set._rawdir)
+    folder.mkdir(parents=True, exist_ok=True)
+    for url, md5 in zip(test_set.data, test_set.md5, strict=True):
+        archive, pin = folder / test_set._get_tarball_filename(url), Pin(md5, "MD5")
+        if not (archive.exists() and pin.of(archive) == md5):
+            arriving = archive.with_name(f".{archive.name}")
+            obtain(url, arriving, pin)
+            extract_tarball(str(arriving), str(folder))
+            arriving.replace(archive)  # sacreBLEU takes an archive in place as unpacked
