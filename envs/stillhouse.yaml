@@ -1,4 +1,4 @@
-# For `--sdm conda`: the pins of translate.txt, workflow.txt and gpu.txt. Snakemake builds from a copy
+# For `--sdm conda`: the pins of translate.txt and workflow.txt. Snakemake builds from a copy
 # of this file, so it cannot refer to them; tests/test_install.py keeps the two in step.
 channels:
   - conda-forge
@@ -22,6 +22,7 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - polib==1.2.0
+      - psutil==7.2.2
       - pydantic==2.14.4
       - regex==2026.12.32
       - requests==2.34.2
@@ -59,4 +60,3 @@ dependencies:
       - hydra-core==1.3.8
       - omegaconf==2.3.1
       - tqdm==4.70.2
-      - nvidia-cublas-cu12==12.9.3.13; sys_platform == "linux"

@@ -8,10 +8,14 @@ import sysconfig
 import venv
 
 import pandas as pd
+import pytest
 import toy
 from conftest import ROOT
+from test_formats import zipped
 
 from stillhouse.config.yaml_file import read_yaml
+
+NVRTC = "nvidia-cuda-nvrtc-cu12"
 
 
 def pins(name):
@@ -29,9 +33,47 @@ def installed(folder, *requirement):
 def test_conda_environment_has_the_same_pins():
     conda = read_yaml(ROOT / "envs/stillhouse.yaml")
     assert conda["channels"] == ["conda-forge"]
-    expected = pins("translate.txt") + pins("workflow.txt") + pins("gpu.txt")
+    expected = pins("translate.txt") + pins("workflow.txt")
     assert conda["dependencies"][-1]["pip"] == expected
-    assert pins("fairseq.txt")[0] in (ROOT / "envs/stillhouse.post-deploy.sh").read_text()
+    apart = (ROOT / "envs/stillhouse.post-deploy.sh").read_text()
+    assert pins("fairseq.txt")[0] in apart
+    assert f"--no-deps '{pins('gpu.txt')[0]}'" in apart
+
+
+def empty_wheel(folder, name, version, needs=None):
+    stem = f"{name.replace('-', '_')}-{version}"
+    about = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    files = {
+        "METADATA": about + f"Requires-Dist: {needs}\n" * bool(needs),
+        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "RECORD": "",
+    }
+    members = {f"{stem}.dist-info/{file}": text for file, text in files.items()}
+    (folder / f"{stem}-py3-none-any.whl").write_bytes(zipped(members))
+
+
+@pytest.mark.parametrize(
+    ("before", "stays"),
+    [([], False), (["nvidia-cublas-cu12"], False), (["other"], True), ([NVRTC], True)],
+    ids=["fresh", "brought along earlier", "needed by another package", "the user's own"],
+)
+def test_cublas_comes_without_the_compiler_that_torch_would_load(
+    tmp_path, monkeypatch, before, stays
+):
+    cublas, version = re.match(r"(.*?)==([\d.]+)", pins("gpu.txt")[0]).groups()
+    empty_wheel(tmp_path, cublas, version, NVRTC)
+    empty_wheel(tmp_path, "other", "1", NVRTC)
+    for name in (NVRTC, "nvidia-cublas"):
+        empty_wheel(tmp_path, name, "1")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    python = installed(tmp_path / "env", "nvidia-cublas", *before) / "python"
+    packages = toy.only(tmp_path, "env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(f"{sysconfig.get_path('purelib')}\n{ROOT / 'scripts'}")
+    code = "from stillhouse.install import ensure_installed; ensure_installed(gpu=True)"
+    subprocess.run([python, "-c", code], check=True)
+    assert any(packages.glob("nvidia_cublas_cu12-*"))
+    assert any(packages.glob("nvidia_cuda_nvrtc_cu12-*")) == stays
 
 
 def test_missing_compiler_is_named_before_anything_is_installed(tmp_path):

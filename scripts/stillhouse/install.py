@@ -20,6 +20,7 @@ from stillhouse.paths import ROOT, user_cache
 
 _ENVS = ROOT / "envs"
 COMET_PINS = _ENVS / "comet.txt"
+_NVRTC_12 = "nvidia-cuda-nvrtc-cu12"
 
 
 def _installed(name: str) -> bool:
@@ -75,5 +76,24 @@ def ensure_installed(gpu: bool = False, fairseq: bool = True) -> None:
     if needs_fairseq:
         _pip("fairseq", "--no-deps", "-r", str(_ENVS / "fairseq.txt"))
     # With torch built for CPUs, no GPU job can run anyway.
-    if gpu and _installed("nvidia-cublas") and (missing := _missing("gpu.txt")):
-        _pip("CTranslate2's GPU library", *missing)
+    if gpu and _installed("nvidia-cublas"):
+        if missing := _missing("gpu.txt"):
+            _pip("CTranslate2's GPU library", "--no-deps", *missing)
+        _remove_stray_compiler()
+
+
+def _remove_stray_compiler() -> None:
+    """Remove CUDA 12's NVRTC if it only came with cuBLAS. torch would load it, not its own."""
+    stray = next(iter(metadata.distributions(name=_NVRTC_12)), None)
+    if not stray or stray.read_text("REQUESTED") is not None:
+        return
+    needed_by = {
+        package.name
+        for package in metadata.distributions()
+        if any(each.replace("_", "-").startswith(_NVRTC_12) for each in package.requires or [])
+    }
+    if needed_by == {"nvidia-cublas-cu12"}:
+        print(f"Removing {_NVRTC_12}, which torch would take for its own.", file=sys.stderr)
+        command = [sys.executable, "-m", "pip", "uninstall", "--quiet", "--yes", _NVRTC_12]
+        if subprocess.run(command, check=False).returncode:
+            raise UserError(f"pip could not remove {_NVRTC_12}; its message is above")
