@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pandas as pd
 import pytest
@@ -124,6 +125,42 @@ def test_statistics_are_those_that_sacrebleu_counts(references, outputs):
         sacrebleu.BLEU(tokenize="zh")._extract_corpus_statistics(o, references) for o in outputs
     ]
     assert Scorer("zh", references).statistics("bleu", outputs).tolist() == theirs
+
+
+few_words = st.lists(st.sampled_from("abcdE"), max_size=16).map(" ".join)
+
+
+@given(few_words, st.lists(few_words, min_size=1, max_size=2))
+def test_ter_is_sacrebleus(output, references):
+    columns = [[line] for line in references]
+    theirs = sacrebleu.TER()._extract_corpus_statistics([output], columns)
+    assert Scorer("en", columns).statistics("ter", [[output]])[0].tolist() == theirs
+
+
+@pytest.mark.parametrize("sentences", [(12, 12), (1, 60), (60, 1), (5, 16), (16, 9)])
+def test_ter_is_sacrebleus_beyond_its_beam_and_its_limit_on_shifts(sentences):
+    output, reference = (" ".join(toy.sentences(n, seed)) for seed, n in enumerate(sentences))
+    theirs = sacrebleu.TER().corpus_score([output], [[reference]]).score
+    assert Scorer("en", [[reference]]).score("ter", [output]) == theirs
+
+
+def test_ter_of_real_output_is_sacrebleus(real_data):
+    output = sorted((real_data / "wmt22").glob("*.en-zh.hyp.*"))[0].read_text().splitlines()[:150]
+    reference = (real_data / "wmt22/generaltest2022.en-zh.ref.A.zh").read_text().splitlines()[:150]
+    ter = sacrebleu.TER(normalized=True, asian_support=True)
+    theirs = ter._extract_corpus_statistics(output, [reference])
+    assert Scorer("zh", [reference]).statistics("ter", [output])[0].tolist() == theirs
+
+
+def test_ter_of_a_very_long_line_takes_moments():
+    reference = [f"w{number}" for number in range(2142)]
+    output = list(reference)
+    for place in range(0, 2100, 105):
+        output.insert(place + 9, output.pop(place))
+    started = time.process_time()
+    found = Scorer("en", [[" ".join(reference)]]).statistics("ter", [[" ".join(output)]])
+    assert found.tolist() == [[[20, 2142]]]
+    assert time.process_time() - started < 8
 
 
 def test_p43_paired_test_agrees_with_sacrebleus_but_equal_outputs_do_not_differ(tmp_path):

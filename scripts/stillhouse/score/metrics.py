@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sacrebleu.metrics.ter import TER
 from stillhouse.errors import UserError
 from stillhouse.languages import UNSPACED, base_language
 from stillhouse.score import ngrams
+from stillhouse.score.ter import count_edits
 from stillhouse.text import aligned, read_lines
 
 Lines = Sequence[str]
@@ -66,13 +68,27 @@ class Scorer:
         for output in outputs:
             if len(output) != lines:
                 raise UserError(f"{len(output):,} lines of output for {lines:,} references")
-        if metric == "ter":
-            return np.array([own._extract_corpus_statistics(o, self._references) for o in outputs])
         texts = [list(map(own._preprocess_segment, text)) for text in (*self._references, *outputs)]
+        if metric == "ter":
+            return self._count_edits(texts)
         size = max(1, _BLOCK_CHARACTERS * lines // (1 + sum(len(n) for t in texts for n in t)))
         blocks = ([text[at : at + size] for text in texts] for at in range(0, lines, size))
         count = self._count_words if metric == "bleu" else self._count_letters
         return np.concatenate(list(map(count, blocks)), axis=1)
+
+    def _count_edits(self, texts: list[list[str]]) -> Statistics:
+        """Each line's fewest edits to any reference, and the mean length of its references."""
+        words = [[line.split() for line in text] for text in texts]
+        references = list(zip(*words[: len(self._references)], strict=True))
+        return np.array(
+            [
+                [
+                    (min(count_edits(line, each) for each in own), fmean(map(len, own)))
+                    for line, own in zip(output, references, strict=True)
+                ]
+                for output in words[len(self._references) :]
+            ]
+        )
 
     def _count_words(self, texts: list[list[str]]) -> Statistics:
         orders = self._metrics["bleu"].max_ngram_order
