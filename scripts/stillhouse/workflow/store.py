@@ -5,6 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from stillhouse.corpus.funnel import COUNTS_FILE
@@ -27,6 +28,14 @@ class Store:
 
     def entry(self, stage: str, key: str) -> Path:
         return self.root / stage / key[:32]
+
+    def check_locking(self) -> None:
+        """Fail now, and not in each job, if the store's file system cannot lock."""
+        trial = self.root / f"{uuid.uuid4().hex}.lock"
+        with suppress(OSError):  # a read-only store still serves what it has
+            self.root.mkdir(parents=True, exist_ok=True)
+            with locked(trial):
+                trial.unlink()
 
     def checksum(self, path: Path) -> str:
         """The content checksum of a stored output, or of a user's file or folder."""
