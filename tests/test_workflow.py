@@ -102,7 +102,9 @@ def test_p44_p47_killed_job_resumes_to_the_same_model(project, training, unbroke
     training.job.send_signal(signal.SIGKILL)  # as the kernel does when memory runs out
     assert "train en-de.baseline failed: it was killed" in training.communicate()[0]
     assert toy.stillhouse("run", cwd=project).returncode == 0
-    assert "resuming at update" in training_log(project)
+    killed, _, resumed = training_log(project).partition("--- again at")
+    assert "update 10: validation" in killed
+    assert "resuming at update" in resumed
     assert final_weights(project) == unbroken
 
 

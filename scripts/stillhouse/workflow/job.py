@@ -4,7 +4,9 @@ import inspect
 import logging
 import os
 import pkgutil
+import platform
 import sys
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -100,9 +102,20 @@ def _report(job: Job, cause: str, log_file: Path) -> str:
     return f"{job['title']} failed: {cause}\n  log: {log_file}"
 
 
+def _lasting(log_file: Path) -> Path:
+    """Make the log a link to a file that outlives it, as Snakemake deletes it before each try."""
+    kept = Path("attempts", f"{log_file.stem}.txt")
+    (log_file.parent / kept.parent).mkdir(exist_ok=True)
+    log_file.unlink(missing_ok=True)
+    log_file.symlink_to(kept)
+    return log_file
+
+
 @contextmanager
 def _output_to(log_file: Path, title: str) -> Iterator[None]:
-    with os.fdopen(os.dup(2), "w") as terminal, log_file.open("a") as file:
+    with os.fdopen(os.dup(2), "w") as terminal, _lasting(log_file).open("a") as file:
+        if file.tell():
+            print(f"\n--- again at {time.ctime()} on {platform.node()}", file=file, flush=True)
         for descriptor in (1, 2):  # libraries in C write there too
             os.dup2(file.fileno(), descriptor)
         report_to_stderr()
