@@ -1,6 +1,7 @@
 """Fine-tune a Hugging Face translation model with that library's own trainer."""
 
 import shutil
+import time
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from stillhouse.model.adopt import language_settings
 from stillhouse.text import Row, sample_lines
 
 _WARMUP, _CHECKPOINTS = 0.1, 10
+_SAVE_SECONDS = 300
 
 
 def finetune_hub(
@@ -50,6 +52,15 @@ def finetune_hub(
         limit = {"truncation": True, "max_length": MAX_PIECES}
         return pad([tokenizer(text, text_target=wanted, **limit) for text, wanted in texts])
 
+    class SaveOnTime(hf.TrainerCallback):
+        """However slow the updates are, a job has a checkpoint before its time limit."""
+
+        saved = time.monotonic()
+
+        def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+            if control.should_save or time.monotonic() - self.saved >= _SAVE_SECONDS:
+                control.should_save, self.saved = True, time.monotonic()
+
     settings = hf.Seq2SeqTrainingArguments(
         output_dir=str(work / "trainer"),
         max_steps=updates,
@@ -66,7 +77,7 @@ def finetune_hub(
         report_to="none",
     )
     rows = sample_lines(rows_of(corpus), updates * batch_pairs)
-    trainer = hf.Seq2SeqTrainer(network, settings, batch, rows)
+    trainer = hf.Seq2SeqTrainer(network, settings, batch, rows, callbacks=[SaveOnTime()])
     whole = sorted(work.glob("trainer/*/trainer_state.json"), key=lambda file: file.stat().st_mtime)
     trainer.train(str(whole[-1].parent) if whole else None)  # that file is written last
     network.save_pretrained(out)
