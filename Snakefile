@@ -5,6 +5,11 @@ from stillhouse.workflow.wiring import Wiring
 wiring = Wiring(workflow)
 
 
+# A profile's `runtime` limits each job, not the sum of those that are running.
+resource_scopes:
+    runtime="local",
+
+
 rule all:
     """The models, their translations and the tables."""
     input:
@@ -14,11 +19,16 @@ rule all:
 
 
 rule downloads:
-    """Only what needs the internet."""
+    """Only what needs the internet, for a run here or on a cluster."""
     input:
         wiring.downloads(),
+    log:
+        wiring.log("downloads", "libraries"),
+    localrule: True
     message:
-        "The downloads are in place"
+        "Get the libraries and models that jobs need"
+    run:
+        wiring.install(cluster=True)
 
 
 include: "rules/step.smk"

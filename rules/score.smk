@@ -12,7 +12,6 @@ use rule step as score with:
         directory(wiring.output("score")),
     log:
         wiring.log("score"),
-    localrule: True
     message:
         "Score {wildcards.step}"
 
@@ -37,3 +36,9 @@ use rule step as measure with:
         slurm_extra=wiring.exclusive,
     message:
         "Time the models of {wildcards.step}"
+
+
+if wiring.tests_are_small():
+
+    localrules:
+        score,

@@ -14,3 +14,9 @@ use rule step as package with:
         wiring.log("package"),
     message:
         "Make the model folder of {wildcards.step}"
+
+
+if wiring.models_are_small():
+
+    localrules:
+        package,

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from stillhouse.workflow.gpus import own_gpus
 from stillhouse.workflow.job import run_logged
 from stillhouse.workflow.resources import compute_from
 
 outputs = [Path(output) for output in snakemake.output]
-run_logged(snakemake.params.job, outputs, compute_from(snakemake.resources), Path(snakemake.log[0]))
+compute = compute_from(snakemake.resources)
+with own_gpus(snakemake.resources.get("local_gpus", 0)):
+    run_logged(snakemake.params.job, outputs, compute, Path(snakemake.log[0]))

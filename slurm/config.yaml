@@ -12,9 +12,16 @@ resources:
 
 executor: slurm
 jobs: 200
-local-cores: 2
 retries: 3
 keep-going: true
 latency-wait: 60
 slurm-requeue: true
-slurm-init-seconds-before-status-checks: 10
+# The wait after a job has ended. Each check that finds none ended adds 10 s, up to 180 s.
+slurm-init-seconds-before-status-checks: 2
+seconds-between-status-checks: 2
+
+# sacct where it has a database, else squeue.
+__use_yte__: true
+__definitions__:
+  - from stillhouse.workflow.slurm import status_command
+slurm-status-command: ?status_command()

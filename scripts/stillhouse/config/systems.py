@@ -27,11 +27,12 @@ class Hardware(Settings):
     """What training runs on. Changing it reruns nothing."""
 
     device: Literal["auto", "cpu", "gpu"] = "auto"
-    """`auto` means GPUs under Slurm and wherever one is found, else CPUs."""
+    """`auto` means GPUs on a cluster and wherever one is found, else CPUs."""
     threads: PositiveInt = 2
     """CPU threads for each training or decoding process."""
-    devices: PositiveInt = 1
-    """GPUs, or CPU processes, that train together on each node."""
+    devices: PositiveInt | Literal["auto"] = "auto"
+    """GPUs, or CPU processes, that train together on each node. `auto` means one, except on a \
+machine with GPUs and no cluster: there it is one GPU for each 2,048 `batch_tokens`."""
     nodes: PositiveInt = 1
     """Nodes that train together, under Slurm."""
 

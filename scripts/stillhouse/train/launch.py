@@ -45,8 +45,8 @@ def launch_command(compute: Compute, meeting: str, run_file: Path) -> list[str]:
         return command
     # Snakemake clears Slurm's variables, so srun is told the layout again.
     layout = [f"--nodes={compute.nodes}", f"--ntasks={compute.nodes}", "--ntasks-per-node=1"]
-    cores = f"--cpus-per-task={compute.threads * compute.processes}"
-    return ["srun", *layout, cores, "--kill-on-bad-exit=1", *command]
+    # With no count of cores and no binding, each task has all that the job got on its node.
+    return ["srun", *layout, "--cpu-bind=none", "--kill-on-bad-exit=1", *command]
 
 
 def _train_distributed(run: Run) -> None:

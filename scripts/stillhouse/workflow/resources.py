@@ -1,48 +1,71 @@
 """What a step asks of the machine or the cluster."""
 
 import math
-import os
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
+from stillhouse.config.recipe import Training
 from stillhouse.hardware import Compute, usable_cores
 from stillhouse.workflow.costs import Cost
+from stillhouse.workflow.gpus import visible_gpus
 from stillhouse.workflow.steps import Step
 
 _MEMORY_MARGIN, _TIME_MARGIN = 1.5, 3
 _LEAST_MINUTES = 10
+_LEAST_TOKENS_A_GPU = 2048  # of an update; with fewer, a GPU mostly waits for the others
 
 
-def compute_for(step: Step, cluster: bool) -> Compute:
-    """Only the steps that run a model carry hardware settings, so only they get GPUs."""
+def is_cluster(executor: str | None) -> bool:
+    """Whether the Snakemake executor of this name runs jobs on other machines."""
+    from snakemake_interface_executor_plugins import registry  # type: ignore[import-untyped]
+
+    plugin = registry.ExecutorPluginRegistry().get_plugin(executor or "local")
+    return not plugin.common_settings.local_exec
+
+
+def compute_for(step: Step, cluster: bool, local_gpus: int | None = None) -> Compute:
+    """The threads and devices of a step. Only one that runs a model can have GPUs.
+
+    `local_gpus` is how many a run on one machine may use (default: all that it sees).
+    """
     hardware = step.hardware
     if hardware is None:
         return Compute()
-    gpu = hardware.device == "gpu" or (hardware.device == "auto" and (cluster or _has_gpu()))
-    if step.rule == "train":
-        return Compute(hardware.threads, gpu, hardware.nodes if cluster else 1, hardware.devices)
-    return Compute(1 if step.rule == "test" else hardware.threads, gpu)
-
-
-def _has_gpu() -> bool:
-    return os.environ.get("CUDA_VISIBLE_DEVICES") != "" and Path("/dev/nvidiactl").exists()
+    if local_gpus is None:
+        local_gpus = 0 if cluster else len(visible_gpus())
+    gpu = hardware.device == "gpu" or (hardware.device == "auto" and (cluster or local_gpus > 0))
+    if step.rule != "train":
+        return Compute(1 if step.rule == "test" else hardware.threads, gpu)
+    devices = 1 if hardware.devices == "auto" else hardware.devices
+    if cluster or not gpu:
+        return Compute(hardware.threads, gpu, hardware.nodes if cluster else 1, devices)
+    if hardware.devices == "auto":
+        # Large models take turns on all the GPUs, so none is idle while the last one trains.
+        wanted = Training(**step.settings["training"]).batch_tokens // _LEAST_TOKENS_A_GPU
+    else:
+        wanted = devices * hardware.nodes
+    return Compute(hardware.threads, gpu, 1, max(1, min(wanted, local_gpus)))
 
 
 def resources_for(
-    cost: Cost, compute: Compute, attempt: int, partitions: dict[str, str]
+    cost: Cost, compute: Compute, attempt: int, executor: str, site: Mapping[str, str]
 ) -> dict[str, int | str | None]:
-    """Snakemake's resources. Each retry doubles memory and time; the profile caps both."""
-    growth, spread = 2 ** (attempt - 1), compute.nodes > 1
+    """Snakemake's resources. Each retry doubles memory and time; the profile caps both.
+
+    `site` has the profile's default resources.
+    """
+    growth, spread, cluster = 2 ** (attempt - 1), compute.nodes > 1, is_cluster(executor)
+    gpus, partition = compute.processes if compute.gpu else None, site.get("slurm_partition")
     return {
         "mem_mb": math.ceil(cost.memory_mb * _MEMORY_MARGIN * growth),
         "runtime": math.ceil((_LEAST_MINUTES + cost.seconds * _TIME_MARGIN / 60) * growth),
         "processes": compute.processes,
-        "process_threads": compute.threads,
-        # `gres` counts for each node. With `gpu=2` the executor can start the command twice.
-        "gres": f"gpu:{compute.processes}" if compute.gpu and partitions else None,
-        # On one machine, jobs take turns on its GPUs.
-        "local_gpus": 1 if compute.gpu and not partitions else None,
-        "slurm_partition": partitions.get("gpu_partition" if compute.gpu else "slurm_partition"),
+        "process_gpus": 1 if gpus else None,
+        # `gres` counts for each node. With `gpu=2` Slurm's executor can start the command twice.
+        "gres": f"gpu:{gpus}" if gpus and cluster else None,
+        "gpu": gpus if cluster and executor != "slurm" else None,  # Snakemake's standard name
+        "local_gpus": None if cluster else gpus,
+        "slurm_partition": site.get("gpu_partition", partition) if gpus else partition,
         # With `mpi` the executor leaves starting the tasks to the job.
         "mpi": "srun" if spread else None,
         "nodes": compute.nodes if spread else None,
@@ -52,10 +75,10 @@ def resources_for(
 
 
 def compute_from(resources: Any) -> Compute:
-    """The reverse, inside a job. `--cores` does not lower the threads, as that alters rounding."""
+    """What a job was given, from its resources."""
     return Compute(
         threads=min(resources.get("process_threads", 1), usable_cores()),
-        gpu=bool(resources.get("gres") or resources.get("local_gpus")),
+        gpu=bool(resources.get("process_gpus")),
         nodes=resources.get("nodes", 1),
         processes=resources.get("processes", 1),
     )
