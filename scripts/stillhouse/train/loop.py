@@ -33,6 +33,7 @@ class Position:
     epoch: int = 1
     steps: int = 0  # taken in this epoch, counting those that fp16 overflow skipped
     seconds: float = 0.0
+    updating: float = 0.0  # the part of those seconds that is not validation
     busy: float = 0.0  # processor seconds in updates, which other jobs barely move
     tokens: int = 0
     curve: list[dict[str, float]] = field(default_factory=list)
@@ -84,6 +85,7 @@ class Loop:
                 schedule.fit_time(self.done, self._agreed(position.seconds), self.settings)
             due = self.done % self.settings.validate_every == 0 or schedule.finished(self.done)
             position.busy += time.process_time() - busy
+            position.updating += time.monotonic() - clock
             if due:
                 for name, value in self._validate().items():
                     board.add_scalar(f"validation/{name}", value, self.done)

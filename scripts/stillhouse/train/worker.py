@@ -115,6 +115,7 @@ def _record(loop: Loop, world: int) -> dict[str, Any]:
             "updates": loop.done,
             "target_tokens": loop.position.tokens,
             "seconds": round(loop.position.seconds, 1),
+            "update_seconds": round(loop.position.updating, 3),
             "processor_seconds": round(loop.position.busy, 1),
         },
         "validation": loop.position.curve,
