@@ -17,6 +17,7 @@ from stillhouse.errors import UserError
 from stillhouse.languages import LANGUAGE
 from stillhouse.paths import ROOT
 
+_HELP = {"-h", "--help"}
 _LIMITS = {
     "pages": "the most requests",
     "depth": "the most links in a row",
@@ -169,6 +170,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary in (
         ("run", "run the workflow in the current folder"),
         ("plan", "show the jobs to run and reuse, with estimated hours and disk"),
+        ("check", "try training, resuming and decoding on your hardware, and measure its speed"),
     ):
         usage = f"stillhouse {name} [CONFIG] [snakemake options]"
         commands.add_parser(name, help=summary, description=summary, usage=usage)
@@ -198,7 +200,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
-        if arguments[:1] in (["run"], ["plan"]) and not {"-h", "--help"} & set(arguments):
+        if arguments[:1] in (["run"], ["plan"], ["check"]) and not _HELP & set(arguments):
             from stillhouse.workflow import commands
 
             sys.exit(getattr(commands, arguments[0])(arguments[1:]))

@@ -43,7 +43,8 @@ class Card(NamedTuple):
     def driver(self) -> str:
         file = Path("/proc/driver/nvidia/version")
         release = re.search(r"\d{3}\.[\d.]+", file.read_text() if file.exists() else "")
-        return f"{release[0] if release else 'a driver'} for CUDA {self.cuda[0]}.{self.cuda[1]}"
+        name = f"driver {release[0]}" if release else "a driver"
+        return f"{name} for CUDA {self.cuda[0]}.{self.cuda[1]}"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,14 @@ class Compute:
     gpu: bool = False
     nodes: int = 1
     processes: int = 1  # on each node
+
+    def __str__(self) -> str:
+        def counted(count: int, thing: str) -> str:
+            return f"{count} {thing}{'s' * (count > 1)}"
+
+        node = counted(self.processes, "GPU") if self.gpu else counted(self.threads, "CPU thread")
+        ranks = f"{self.processes} × " * (self.processes > 1 and not self.gpu)
+        return f"{self.nodes} nodes × " * (self.nodes > 1) + ranks + node
 
 
 def usable_cores() -> int:

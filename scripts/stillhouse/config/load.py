@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from stillhouse.config.combinations import check_combinations
 from stillhouse.config.data import DATA_KINDS
 from stillhouse.config.references import check_references
-from stillhouse.config.schema import Experiment
+from stillhouse.config.schema import Check, Experiment
 from stillhouse.config.systems import SYSTEM_KINDS, Trained
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
@@ -33,7 +33,7 @@ def load_experiment(
     settings: dict[str, Any] = {}
     for layer in [*map(read_config, files or [DEFAULT_CONFIG]), overrides or {}]:
         settings = _merged(settings, layer)
-    return parse_experiment(settings)
+    return parse_experiment(settings, Check if "check" in (overrides or {}) else Experiment)
 
 
 def read_config(file: Path) -> dict[str, Any]:
@@ -48,9 +48,11 @@ def read_config(file: Path) -> dict[str, Any]:
     return _merged({key: value for key, value in base.items() if key != "systems"}, settings)
 
 
-def parse_experiment(settings: Mapping[str, Any]) -> Experiment:
+def parse_experiment(
+    settings: Mapping[str, Any], kind: type[Experiment] = Experiment
+) -> Experiment:
     try:
-        experiment = Experiment.model_validate(settings)
+        experiment = kind.model_validate(settings)
     except ValidationError as error:
         problems = dict.fromkeys(_explain(problem) for problem in error.errors())
         raise UserError("config: " + "\n        ".join(list(problems)[:8])) from None

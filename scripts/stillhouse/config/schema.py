@@ -88,3 +88,17 @@ class Experiment(Settings):
             return [member for each in system.weights for member in self.members(each)]
         assert isinstance(system, Trained), "checked with the config"
         return [system] * system.ensemble
+
+
+class CheckRun(Settings):
+    """What `stillhouse check` tells the Snakefile, there and in each job."""
+
+    id: Name
+    cluster: bool
+    lock_nodes: PositiveInt
+
+
+class Check(Experiment):
+    """An experiment whose hardware and models are to be tried, in place of being built."""
+
+    check: CheckRun

@@ -52,6 +52,10 @@ STAGES = {
     "robustness": Stage("test", "score.robustness:score_robustness"),
     "measure": Stage("measure", "score.measure:measure_models"),
     "comet": Stage("comet", "score.comet:score_comet"),
+    # The steps of `stillhouse check`. Those under `train` get their `hardware` as training does.
+    "check_text": Stage("subwords", "check.text:write_texts"),
+    "check_hardware": Stage("train", "check.job:check_hardware"),
+    "check_lock": Stage("train", "check.lock:check_lock"),
     # These write the named results. They take moments, so their output is not stored.
     "publish_model": Stage("publish_model", "model.card:publish_model"),
     "publish_output": Stage("publish_output", "score.evaluate:publish_output"),
