@@ -76,6 +76,8 @@ def test_check_passes_on_two_nodes_with_the_shipped_profile(tmp_path):
     shutil.copytree(ROOT / "slurm", tmp_path / "slurm")
     config = toy.one_system({"batch_tokens": 512}, hardware={"device": "cpu", "nodes": 2})
     toy.save_config(tmp_path, config)  # its data is absent, and not needed
+    squeue = ["squeue", "--noheader", "--states=all", "--format=%i %Z %D"]
+    earlier = set(subprocess.check_output(squeue, text=True).splitlines())
     result = toy.stillhouse("check", "--profile", "slurm", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert "resumed from its checkpoint" in result.stdout
@@ -84,8 +86,8 @@ def test_check_passes_on_two_nodes_with_the_shipped_profile(tmp_path):
         len(set(re.search(r"lock holds between nodes (\S+) and (\S+)", result.stdout).groups()))
         == 2
     )
-    jobs = subprocess.check_output(["squeue", "-h", "-t", "all", "-o", "%Z %D"], text=True)
-    assert re.findall(f"^{re.escape(str(tmp_path))} (.*)", jobs, re.M) == ["2", "2"]
+    jobs = set(subprocess.check_output(squeue, text=True).splitlines()) - earlier
+    assert [job.split()[-1] for job in jobs if f" {tmp_path} " in job] == ["2", "2"]
 
 
 @needs_slurm
@@ -95,6 +97,16 @@ def test_more_nodes_than_the_site_has_are_refused_and_not_queued_for(tmp_path):
     result = toy.stillhouse("check", "--profile", "slurm", cwd=tmp_path)
     assert result.returncode == 1
     assert re.search("will not run a job on 5000 nodes.*Lower `hardware.nodes`", result.stderr)
+
+
+@needs_slurm
+def test_job_that_slurm_refuses_fails_the_check(tmp_path):
+    profile = (ROOT / "slurm/config.yaml").read_text()
+    toy.write(tmp_path / "slurm/config.yaml", [profile.replace("partition: ", "partition: no-")])
+    toy.save_config(tmp_path, toy.one_system())
+    result = toy.stillhouse("check", "--profile", "slurm", cwd=tmp_path)
+    assert result.returncode == 1
+    assert len(re.findall("FAILED +a job did not start.*partition", result.stdout)) == 1
 
 
 def test_site_with_one_node_is_told_from_one_that_refuses_all_jobs(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from stillhouse.workflow.speeds import Speeds
 from stillhouse.workflow.steps import Step
 
 _NOT_STARTED = (
-    "its job did not start, and Snakemake's reason is above. On a cluster, put a partition, an "
+    "a job did not start, and Snakemake's reason is above. On a cluster, put a partition, an "
     "account and limits that the site accepts in the profile, and keep this folder and the "
     "Python environment where all nodes see them"
 )
@@ -53,7 +53,7 @@ def run_check(
             return finished
         jobs = [step for step in graph.all_steps if step.hardware]
         found = [Findings.read(step.path) for step in jobs if step.path.exists()]
-        failures = list(dict.fromkeys(filter(None, map(_failure, graph.all_steps))))
+        failures = dict(filter(None, map(_failure, graph.all_steps)))  # each cause once
     finally:
         for folder in (graph.experiment.store, graph.folder / "work"):
             shutil.rmtree(folder, ignore_errors=True)
@@ -71,12 +71,12 @@ def _training_resources(options: Any) -> dict[str, str]:
     return {name: str(layer[name].raw).strip("'\"") for layer in layers for name in layer}
 
 
-def _failure(step: Step) -> str | None:
-    """Why a step has no result, unless a step before it has none."""
+def _failure(step: Step) -> tuple[str, str] | None:
+    """Why a step has no result and where its log is, unless a step before it has none."""
     if step.path.exists() or not all(source.path.exists() for source in step.sources()):
         return None
     note = step.folder / "logs" / step.rule / f"{step.id}.log{FAILURE_SUFFIX}"
     if not note.exists():
-        return f"{step.label}: {_NOT_STARTED}"
+        return _NOT_STARTED, ""
     cause, _, log = note.read_text().partition(" failed: ")[2].rpartition("\n")
-    return f"{explained(UserError(cause), _NO_ROOM)}\n      {log}"
+    return explained(UserError(cause), _NO_ROOM), log.strip()

@@ -15,10 +15,11 @@ _HEADERS = [
 ]
 
 
-def describe_check(found: list[Findings], failures: list[str]) -> str:
+def describe_check(found: list[Findings], failures: dict[str, str]) -> str:
+    """`failures` has each cause, with a line on its log."""
     passed = dict.fromkeys(line for findings in found for line in findings.passed)
     lines = [f"ok      {line}" for line in passed]
-    lines += [f"FAILED  {failure}" for failure in failures]
+    lines += [f"FAILED  {cause}\n        {log}".rstrip() for cause, log in failures.items()]
     speeds = [each for findings in found for each in findings.speeds]
     rows = [
         [
