@@ -247,6 +247,16 @@ def test_job_without_slurms_commands_still_runs(tmp_path, monkeypatch, caplog):
         assert "cannot queue itself again" in caplog.text
 
 
+def test_launcher_that_fails_loses_no_finished_model(project, command):
+    two_nodes = Compute(nodes=2)
+    command("srun", "exit 1")
+    with pytest.raises(UserError, match="a training rank died"):
+        toy.build(project, toy.one_system(toy.BRIEF), two_nodes, until="package")
+    command("srun", 'while [ -z "${1##--*}" ]; do shift; done; "$@" & "$@"; wait; exit 1')
+    toy.build(project, toy.one_system(toy.BRIEF), two_nodes, until="package")
+    assert compute_used(project)["updates"] == toy.BRIEF["updates"]
+
+
 @pytest.mark.parametrize("large", [False, True])
 def test_packaging_and_scoring_queue_only_when_they_are_heavy(project, large):
     config = toy.one_system(model="big" if large else "tiny")
@@ -314,7 +324,7 @@ def test_two_nodes_train_together_on_fewer_cores_than_they_want(project, needing
     toy.build(project, config, until="train")
     with running(project, config, *needing_conf, "--max-threads", 1, "--until", "train") as head:
         assert head.wait(300) == 0, messages(project) + training_log(project)
-    assert jobs(project, "train", fields="%D|%C") == [["2", "2"]]
+    assert jobs(project, "train", fields="%D|%C") == [["2", "2"]], training_log(project)
     assert "2 ranks ended with the same weights" in training_log(project)
     assert (compute_used(project)["processes"], compute_used(project)["threads"]) == (2, 1)
 

@@ -10,6 +10,7 @@ from typing import Any
 from stillhouse.config.recipe import Part
 from stillhouse.errors import UserError
 from stillhouse.hardware import Compute, child_environment
+from stillhouse.model.folder import read_about
 from stillhouse.progress import log
 from stillhouse.train.run import ERROR_FILE, Run
 
@@ -61,5 +62,16 @@ def _train_distributed(run: Run) -> None:
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as workers:
         for line in workers.stderr or []:
             log.info(line.rstrip())
-    if workers.returncode:
-        raise UserError(error_file.read_text() if error_file.exists() else "a training rank died")
+    if error_file.exists():
+        raise UserError(error_file.read_text())
+    if workers.returncode and not _is_written(run.out):
+        raise UserError("a training rank died")
+
+
+def _is_written(model: Path) -> bool:
+    """Whether the model is whole, even if a rank then failed. Its description is written last."""
+    try:
+        read_about(model)
+    except UserError:
+        return False
+    return True
