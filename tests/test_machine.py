@@ -105,6 +105,18 @@ def test_devices_of_a_large_model(project, eight_gpus, hardware, cluster, expect
 
 
 @pytest.mark.parametrize(
+    ("data", "cluster", "expected"),
+    [({}, False, [4, 4]), ({"shards": 9}, False, [1] * 9), ({}, True, [1, 1])],
+)
+def test_shards_of_a_corpus_share_all_gpus(project, eight_gpus, data, cluster, expected):
+    config = toy.config()
+    config["systems"]["student"]["data"] = [{"distill": "real", "with": "baseline", **data}]
+    del config["systems"]["teacher"]
+    steps = [step for step in toy.graph_of(project, config).all_steps if step.rule == "decode"]
+    assert [compute_for(step, cluster).processes for step in steps] == expected
+
+
+@pytest.mark.parametrize(
     ("threads", "options", "expected"),
     [
         (1, ["--cores", 2, "--set-threads", "train=2"], 2),

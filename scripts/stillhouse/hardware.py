@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from stillhouse.errors import UserError
 
 Precision = Literal["fp32", "bf16", "fp16"]
-NO_GPU = "this job asked for a GPU and sees none; set `hardware: {device: cpu}` to use CPUs"
+OUT_OF_MEMORY = "out of memory|ALLOC_FAILED"  # in the errors of CTranslate2
 _DRIVER_FOR_CUDA = {12: 525, 13: 580}
 _NO_DEVICE, _STUB_LIBRARY = 100, 34  # from cuda.h
 _CAPABILITY_ATTRIBUTES = (75, 76)
@@ -205,7 +205,7 @@ def ctranslate2_problem(error: Exception) -> str:
         "not compiled with CUDA": (
             "this build of it is for CPUs only. Install its wheel for Linux on x86-64"
         ),
-        "out of memory|ALLOC_FAILED": (
+        OUT_OF_MEMORY: (
             "the card is out of memory. Lower `beam`, or in training `training.device_tokens`, "
             "and see that no other job is on the card"
         ),

@@ -1,15 +1,16 @@
 """What a decoding engine does, and the CTranslate2 one."""
 
 import ctypes
+import re
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import ctranslate2
 
 from stillhouse.errors import UserError
-from stillhouse.hardware import NO_GPU, Compute
+from stillhouse.hardware import OUT_OF_MEMORY, Compute, ctranslate2_problem
 from stillhouse.model.folder import ITERATIONS, SHORTLIST_FILE, About
 
 Pieces = list[str]
@@ -62,55 +63,80 @@ class CTranslate2Engine:
         self._shortlist, self._gpu = about.shortlist, compute.gpu
         if about.shortlist and not (folder / SHORTLIST_FILE).exists():
             raise UserError(f"{folder} has lost its shortlist, {SHORTLIST_FILE}")
-        arithmetic = "auto" if compute.gpu else "int8"
-        if not (int8 and about.rounded):  # a CPU has no float16 kernels
-            arithmetic = "float32" if about.weights == "float16" and not compute.gpu else "default"
         try:
             self._model = ctranslate2.Translator(
                 str(folder),
                 device=ctranslate2_device(compute),
-                compute_type=arithmetic,
+                device_index=list(range(compute.processes)) if compute.gpu else 0,
+                compute_type=compute_type(about, compute.gpu, int8),
                 inter_threads=1 if compute.gpu else compute.threads,
                 intra_threads=1,
                 max_queued_batches=-1,
             )
         except RuntimeError as error:
-            raise UserError(f"{folder}: cannot load the model: {error}") from None
+            on_card = compute.gpu and "CUDA" in str(error)
+            cause = ctranslate2_problem(error) if on_card else error
+            raise UserError(f"{folder}: cannot load the model: {cause}") from None
 
     def batch_pieces(self, beam: int) -> int:
         """On a CPU, a batch's logits should stay in the cache."""
         return 32768 // beam if self._gpu else min(512, 2048 // beam)
 
     def translate(self, batches: Sequence[list[Pieces]], search: Search) -> Iterator[list[Result]]:
-        started = [
-            self._model.translate_batch(
-                batch,
-                target_prefix=[[self._start]] * len(batch) if self._start else None,
-                beam_size=search.beam,
-                sampling_topk=1 if search.sample is None else search.sample,
-                num_hypotheses=search.keep,
-                return_scores=search.scores,
-                use_vmap=self._shortlist,
-                max_input_length=0,
-                max_decoding_length=output_limit(batch[0]),  # the longest line is first
-                return_end_token=True,
-                disable_unk=True,
-                asynchronous=True,
-            )
-            for batch in batches
-        ]
-        return ([line.result() for line in batch] for batch in started)
+        started = [self._started(batch, search) for batch in batches]
+        return (self._finished(*each, search) for each in zip(batches, started, strict=True))
+
+    def _started(self, batch: list[Pieces], search: Search) -> Any:
+        return self._model.translate_batch(
+            batch,
+            target_prefix=[[self._start]] * len(batch) if self._start else None,
+            beam_size=search.beam,
+            sampling_topk=1 if search.sample is None else search.sample,
+            num_hypotheses=search.keep,
+            return_scores=search.scores,
+            use_vmap=self._shortlist,
+            max_input_length=0,
+            max_decoding_length=output_limit(batch[0]),  # the longest line is first
+            return_end_token=True,
+            disable_unk=True,
+            asynchronous=True,
+        )
+
+    def _finished(self, batch: list[Pieces], started: Any, search: Search) -> list[Result]:
+        """Wait for a batch. One that a GPU has no memory for is translated in halves."""
+        try:
+            return [line.result() for line in started]
+        except RuntimeError as error:
+            if not self._gpu:
+                raise
+            if len(batch) == 1 or not re.search(OUT_OF_MEMORY, str(error)):
+                raise UserError(ctranslate2_problem(error)) from None
+        halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+        return [line for half in halves for line in next(self.translate([half], search))]
 
     @staticmethod
     def seed(number: int) -> None:
         ctranslate2.set_random_seed(number)
 
 
+def compute_type(about: About, gpu: bool, int8: bool) -> str:
+    """CTranslate2's name for the arithmetic that a model runs in."""
+    if not (int8 and about.rounded):  # a CPU has no float16 kernels
+        return "float32" if about.weights == "float16" and not gpu else "default"
+    if not gpu:
+        return "int8"
+    # On a GPU float16 is faster than int8. An export in int8 is still run as it is shipped.
+    has_float16 = "float16" in ctranslate2.get_supported_compute_types("cuda")
+    return "float16" if has_float16 and about.weights != "int8" else "auto"
+
+
 def ctranslate2_device(compute: Compute) -> str:
     if not compute.gpu:
         return "cpu"
-    if not ctranslate2.get_cuda_device_count():
-        raise UserError(NO_GPU)
+    try:
+        ctranslate2.get_supported_compute_types("cuda")
+    except RuntimeError as error:
+        raise UserError(ctranslate2_problem(error)) from None
     # CTranslate2 opens cuBLAS 12 by name, and a wheel's copy is not on the library path.
     for wheel in metadata.distributions(name="nvidia-cublas-cu12"):
         for file in wheel.files or []:

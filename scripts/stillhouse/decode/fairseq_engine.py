@@ -16,7 +16,7 @@ from torch import Tensor
 
 from stillhouse.decode.engine import Pieces, Search, output_limit
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute, Precision, choose_precision
+from stillhouse.hardware import Compute, Precision, choose_precision, keep_freed_memory
 from stillhouse.model.folder import LANGUAGE_MODEL_FILE, About, checkpoints_in
 from stillhouse.plugins.fusion import ShallowFusion
 from stillhouse.plugins.model import Model
@@ -39,6 +39,7 @@ def load_models(files: Sequence[Path], folder: Path, about: About) -> tuple[list
 
 
 def load_engine(folder: Path, about: About, compute: Compute) -> "FairseqEngine":
+    keep_freed_memory()
     torch.set_num_threads(compute.threads)
     stored: Precision = "fp16" if about.weights == "float16" else "fp32"
     dtype = DTYPES[

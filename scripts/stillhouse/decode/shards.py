@@ -38,7 +38,8 @@ def decode_shard(
 ) -> None:
     """Write a row of translations for each of the shard's lines. An unfinished one is empty."""
     threads = compute.threads if sample is None else 1  # or the draws would depend on timing
-    translator = Translator(model, beam, threads, compute.gpu, paragraphs=False)
+    gpus = compute.processes
+    translator = Translator(model, beam, threads, compute.gpu, paragraphs=False, gpus=gpus)
     about = translator.about
     search = Search(beam, sample, beam if closest else samples, scores, about.iterations)
     translator.seed(shard + 1)

@@ -38,9 +38,13 @@ class Translator:
         *,
         paragraphs: bool = True,
         engine: Engine | None = None,
+        gpus: int = 1,
     ) -> None:
-        """Without `paragraphs`, a line is split only if it is too long for the model."""
-        folder, compute = Path(folder), Compute(threads, gpu)
+        """Without `paragraphs`, a line is split only if it is too long for the model.
+
+        With `gpu`, CTranslate2 shares the batches among this many `gpus`.
+        """
+        folder, compute = Path(folder), Compute(threads, gpu, processes=gpus)
         self.about = about = read_about(folder)
         if not about.translates:
             raise UserError(f"{folder} is a language model, which cannot translate")

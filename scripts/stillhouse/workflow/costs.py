@@ -18,7 +18,7 @@ _EMBEDDING_SECONDS = {False: 300, True: 3}  # for each MB, without and with a GP
 _UNKNOWN_PARAMETERS = 600e6  # for a model made elsewhere
 _EPOCHS_TO_STALL = 30
 _BATCH_FILL = 0.9  # the share of `batch_tokens` that is not padding
-_TRAINING_START_SECONDS, _CHECK_SECONDS = 8, 200
+_TRAINING_START_SECONDS, _CHECK_SECONDS = 5, 200
 _WEIGHTS_SAVED_A_SECOND = 20e6  # at a validation, with the optimiser's state
 
 
@@ -165,7 +165,8 @@ class Costs:
             for workload in workloads
         )
         memory = (3000 if compute.gpu else 800) + 10e-6 * self._parameters(step)
-        return Cost(1 + share * self._sizes.pieces_per_mb * piece, memory, share / COMPRESSION)
+        seconds = share * self._sizes.pieces_per_mb * piece / compute.processes
+        return Cost(1 + seconds, memory, share / COMPRESSION)
 
     def _checking(self, step: Step, compute: Compute) -> Cost:
         if step.stage != "check_hardware":

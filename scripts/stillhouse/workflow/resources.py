@@ -34,6 +34,9 @@ def compute_for(step: Step, cluster: bool, local_gpus: int | None = None) -> Com
     if local_gpus is None:
         local_gpus = 0 if cluster else len(visible_gpus())
     gpu = hardware.device == "gpu" or (hardware.device == "auto" and (cluster or local_gpus > 0))
+    if step.rule == "decode" and gpu and not cluster and "sample" not in step.settings:
+        # A corpus's shards share the machine. Samples would depend on which GPU is free first.
+        return Compute(hardware.threads, gpu, 1, max(1, local_gpus // step.settings["shards"]))
     if step.rule != "train":
         return Compute(1 if step.rule == "test" else hardware.threads, gpu)
     devices = 1 if hardware.devices == "auto" else hardware.devices
