@@ -6,12 +6,12 @@ small:
   training: &small
     epochs: 14
     batch_tokens: 2048
-    device_tokens: 1024
+    device_tokens: 2048
     rate: 0.007
     embedding_rate: 0.012
     momentum: 0.9
     orthogonal_steps: 3
-    weight_decay: 0.1
+    weight_decay: auto
     warmup: 30
     cooldown: 0.8
     dropout: 0.2

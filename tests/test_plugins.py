@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from stillhouse.config.recipe import Part
-from stillhouse.plugins import loss
+from stillhouse.plugins import blocks, loss
+from stillhouse.plugins.attention import attend
 from stillhouse.plugins.blocks import Dropout
 from stillhouse.plugins.mixture import draw, lines_drawn
-from stillhouse.plugins.muon import orthogonalise
 
 
 @pytest.fixture(autouse=True)
@@ -17,13 +17,14 @@ def seeded():
     torch.manual_seed(0)
 
 
-def test_fused_loss_equals_torchs_in_value_and_gradient(monkeypatch):
-    monkeypatch.setattr(loss, "_CPU_CHUNK_LOGITS", 1)  # three chunks
-    inputs = [torch.randn(size, requires_grad=True) for size in ((300, 8), (50, 8), (50,))]
-    target = torch.randint(50, (300,))
-    fused = loss.FusedLoss.apply(*inputs, target, torch.full((50,), 1 / 50), 0.1, True)
-    logits = functional.linear(*inputs)
-    plain = functional.cross_entropy(logits, target, reduction="sum", label_smoothing=0.1)
+@pytest.mark.parametrize("count", [600, 550, 500])
+def test_fused_loss_equals_torchs_in_value_and_gradient(count):
+    """The rows make three chunks, and those after `count` are fillers."""
+    inputs = [torch.randn(size, requires_grad=True) for size in ((600, 8), (50, 8), (50,))]
+    target = torch.randint(50, (600,))
+    fused = loss.FusedLoss.apply(*inputs, target, torch.full((50,), 1 / 50), 0.1, True, None, count)
+    logits = functional.linear(*inputs)[:count]
+    plain = functional.cross_entropy(logits, target[:count], reduction="sum", label_smoothing=0.1)
     torch.testing.assert_close(fused, plain)
     gradients = [torch.autograd.grad(3 * value, inputs) for value in (fused, plain)]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
@@ -40,17 +41,25 @@ def test_sampled_softmax_estimates_the_full_sum():
     assert torch.stack(sums).mean() == pytest.approx(values.sum().item(), rel=0.02)
 
 
-@pytest.mark.parametrize(("steps", "error"), [(3, 0.2), (4, 0.2), (5, 0.01)])
-def test_orthogonalising_gives_the_polar_factor(steps, error):
-    matrices = torch.randn(3, 32, 96) * torch.tensor([1e-6, 1, 1e3])[:, None, None]
-    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
-    difference = orthogonalise(matrices, steps) - left @ right
-    assert torch.linalg.matrix_norm(difference, 2).max() < error
+@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from(["padding", "causal", "any"]))
+def test_attention_equals_torchs_in_value_and_gradient(queries, keys, hidden):
+    queries = keys if hidden == "causal" else queries
+    inputs = [torch.randn(3, 2, n, 8, requires_grad=True) for n in (queries, keys, keys)]
+    mask = torch.rand((3, 1, 1, keys) if hidden == "padding" else (queries, keys)) < 0.7
+    mask[..., 0] = True
+    mask = None if hidden == "causal" else mask
+    ours = attend(*inputs, mask, causal=mask is None)
+    plain = functional.scaled_dot_product_attention(*inputs, mask, is_causal=mask is None)
+    torch.testing.assert_close(ours, plain)
+    gradients = [torch.autograd.grad(each.square().sum(), inputs) for each in (ours, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 
-def test_orthogonalising_is_stable_on_low_rank_and_zero():
-    matrices = torch.stack([torch.randn(32, 1) @ torch.randn(1, 64), torch.zeros(32, 64)])
-    assert torch.linalg.matrix_norm(orthogonalise(matrices, 5), 2).max() < 1.1
+@given(st.integers(1, 9), st.integers(1, 12))
+def test_projecting_for_decoding_equals_a_linear_layer(lines, length):
+    inputs = torch.randn(lines, length, 8), torch.randn(5, 8), torch.randn(5)
+    with torch.no_grad():
+        torch.testing.assert_close(blocks.project(*inputs), functional.linear(*inputs))
 
 
 def test_dropout_has_its_rate_and_differs_each_time():

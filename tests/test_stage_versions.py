@@ -27,7 +27,7 @@ PINS = {
     "binarise": (1, "186c4b851975"),
 }
 # Arithmetic differs between processors, so training is pinned by the loss after a few updates.
-TRAINING = (1, 3.625)
+TRAINING = (2, 3.793)
 
 
 def content(folder):

@@ -12,7 +12,9 @@ from stillhouse import hardware
 from stillhouse.config.recipe import Training
 from stillhouse.errors import UserError
 from stillhouse.hardware import Compute
-from stillhouse.train import launch, loop, worker
+from stillhouse.plugins.batches import Batcher
+from stillhouse.subwords.vocabulary import PAD
+from stillhouse.train import checkpoints, launch, loop, worker
 from stillhouse.train.options import fairseq_config, split_update
 from stillhouse.train.schedule import Schedule
 
@@ -38,7 +40,7 @@ def same(first, second):
 
 def build_until(folder, settings, update, monkeypatch):
     """Stop a run dead, just after it has saved `update`."""
-    save = loop.save_checkpoint
+    save = checkpoints.save_checkpoint
 
     def save_and_die(work, done, state):
         save(work, done, state)
@@ -46,7 +48,7 @@ def build_until(folder, settings, update, monkeypatch):
             raise Killed
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(loop, "save_checkpoint", save_and_die)
+        patch.setattr(checkpoints, "save_checkpoint", save_and_die)
         toy.build(folder, settings)
 
 
@@ -103,8 +105,17 @@ def test_p27_changed_setting_starts_afresh(project, monkeypatch, caplog):
     assert "resuming" not in caplog.text
 
 
+def test_lowering_device_tokens_keeps_the_checkpoints(project, monkeypatch, caplog):
+    build_until(project, toy.one_system(toy.BRIEF), 3, monkeypatch)
+    with caplog.at_level("INFO", "stillhouse"):
+        toy.build(project, toy.one_system({**toy.BRIEF, "device_tokens": 256}))
+    assert "resuming at update 3" in caplog.text
+    assert record(project)["training"]["device_tokens"] == 256
+    assert not toy.build(project, toy.one_system(toy.BRIEF))
+
+
 def test_p28_patience_survives_a_restart(project, monkeypatch):
-    monkeypatch.setattr(loop, "validation_loss", lambda _: 1.0)
+    monkeypatch.setattr(loop, "validation_loss", lambda *_: 1.0)
     monkeypatch.setattr(loop.GreedyBleu, "score", lambda *_: 1.0)
     settings = toy.one_system({**toy.BRIEF, "updates": 1000, "validate_every": 4, "patience": 3})
     build_until(project, settings, 12, monkeypatch)  # one good validation and two bad ones
@@ -123,6 +134,35 @@ def test_rate_stays_positive_and_ends_low(updates, warmup, cooldown, stall_from)
     assert all(0 < factor <= 1 for factor in factors)
     assert len(factors) <= updates
     assert factors[-1] <= 1 / max(1, int(min(cooldown, 0.19) * len(factors)))
+
+
+@pytest.mark.parametrize(
+    ("asked", "updates", "pretrained", "wanted"),
+    [
+        ("auto", 1000, False, 0.3),
+        ("auto", 10, False, 0.5),
+        ("auto", 10**6, False, 0.1),
+        ("auto", None, False, 0.1),
+        ("auto", 1000, True, 0.1),
+        (0.02, 1000, False, 0.02),
+    ],
+)
+def test_automatic_weight_decay_follows_the_budget(asked, updates, pretrained, wanted):
+    settings = Training(rate=0.01, weight_decay=asked)
+    assert Schedule(updates).weight_decay(settings, pretrained) == pytest.approx(wanted)
+
+
+def test_weight_decay_shrinks_the_matrices_and_not_the_norms(folder):
+    found = []
+    for decay in (0, 10):
+        toy.write_data(project := folder(str(decay)))
+        toy.build(project, toy.one_system({**toy.BRIEF, "weight_decay": decay}))
+        found.append(weights(project))
+    names = ("layers.0.own.query.weight", "embedding.weight", "norm.weight")
+    kept = [
+        found[1][f"encoder.stack.{n}"].norm() / found[0][f"encoder.stack.{n}"].norm() for n in names
+    ]
+    assert max(kept[:2]) < 0.9 < 0.99 < kept[2]
 
 
 def test_time_budget_becomes_updates_once():
@@ -165,9 +205,23 @@ def test_p30_diverged_model_is_never_done(project):
     assert not list(project.glob("results/toy/work/train/*"))
 
 
-def test_unknown_fairseq_flag_is_named(project):
-    with pytest.raises(UserError, match="clip_nrom is in none of"):
-        toy.build(project, toy.one_system({**toy.BRIEF, "fairseq": {"clip-nrom": 1}}))
+@pytest.mark.parametrize("flag", ["clip-nrom", "wandb_project", "ddp_backend"])
+def test_fairseq_flag_that_training_would_not_follow_is_refused_with_the_config(project, flag):
+    with pytest.raises(UserError, match="is not an option; choose from clip_norm"):
+        toy.graph_of(project, toy.one_system({**toy.BRIEF, "fairseq": {flag: 1}}))
+
+
+def test_fairseq_flags_reach_the_batches_and_the_update(project, monkeypatch):
+    flags = {"batch_size": 7, "required_batch_size_multiple": 2, "clip_norm": 1e-4}
+    run = run_of(project, toy.one_system({**toy.BRIEF, "fairseq": flags}), monkeypatch)
+    with chdir(project):
+        made = loop.Loop(run, fairseq_config(run, "fp32", 1))
+    (passes,) = made.feed.read(made.feed.epoch(1)[:1])
+    assert len(passes[0].batches[0]["target"]) == 6
+    made.trainer.optimizer.step = lambda _: None
+    assert made.trainer.update(passes, 1.0)[2] > 0.1
+    clipped = torch.nn.utils.get_total_norm(made.weights.take_gradients())
+    assert clipped == pytest.approx(1e-4, rel=0.01)
 
 
 @given(st.integers(4096, 10**6), st.integers(256, 30_000), st.integers(1, 16))
@@ -197,12 +251,17 @@ def test_p32_backtranslation_is_tagged_and_drawn_at_its_ratio(finished_copy, mon
     settings["systems"]["teacher"]["data"][1]["ratio"] = 0.5
     run = run_of(finished_copy, settings, monkeypatch)
     with chdir(finished_copy):
-        data = loop.build_trainer(run, fairseq_config(run, "fp32", 1))[0].task.dataset("train")
-    drawn = [data[line] for line in data.ordered_indices().tolist()]
-    tagged = [pair for pair in drawn if data.src_dict[pair["source"][0]] == "<bt>"]
+        task = loop.build_trainer(run, fairseq_config(run, "fp32", 1)).task
+    batcher, words = Batcher(task.datasets["train"], 512), task.target_dictionary
+    drawn = [
+        (words[source[0]], words.string(target[target != PAD], "sentencepiece"))
+        for cut in batcher.cuts(1)
+        for batch in batcher.read(cut)
+        for source, target in zip(batch["net_input"]["src_tokens"], batch["target"], strict=True)
+    ]
+    tagged = [target for first, target in drawn if first == "<bt>"]
     assert len(tagged) == round((len(drawn) - len(tagged)) / 2)
-    german = set((finished_copy / "data/mono.de").read_text().splitlines())
-    assert {data.tgt_dict.string(pair["target"], "sentencepiece") for pair in tagged} <= german
+    assert set(tagged) <= set((finished_copy / "data/mono.de").read_text().splitlines())
 
 
 def test_init_starts_from_another_systems_weights(finished_copy):

@@ -40,6 +40,18 @@ _OWNED_FLAGS = {
     "cpu": "hardware.device",
     "seed": "seed",
 }
+# The options of fairseq that training follows, by their group in its config.
+FAIRSEQ_FLAGS = {
+    "clip_norm": "optimization",
+    **dict.fromkeys(("fp16_init_scale", "fp16_scale_window", "fp16_scale_tolerance"), "common"),
+    **dict.fromkeys(("min_loss_scale", "threshold_loss_scale"), "common"),
+    **dict.fromkeys(("num_workers", "data_buffer_size", "required_batch_size_multiple"), "dataset"),
+    **dict.fromkeys(("batch_size", "batch_size_valid", "max_tokens_valid"), "dataset"),
+    **dict.fromkeys(
+        ("bucket_cap_mb", "find_unused_parameters", "gradient_as_bucket_view"),
+        "distributed_training",
+    ),
+}
 
 
 def sample_size(sample: Sample | None) -> int | None:
@@ -127,7 +139,7 @@ class Training(Settings):
     batch_tokens: Annotated[int, Field(ge=MAX_PIECES)] = 2048
     """Tokens in one update, on any number of devices."""
     device_tokens: Annotated[int, Field(ge=MAX_PIECES)] = 8192
-    """The most tokens that a device takes at once. Lower it if a GPU runs out of memory."""
+    """The most tokens that a device takes at once. Lowering it to fit a GPU reruns nothing."""
     rate: PositiveFloat = 0.004
     """Peak learning rate of Muon, which trains the hidden matrices."""
     embedding_rate: PositiveFloat = 0.004
@@ -136,8 +148,8 @@ class Training(Settings):
     """Muon's momentum."""
     orthogonal_steps: Annotated[int, Field(ge=2, le=5)] = 5
     """Newton-Schulz steps in each Muon update."""
-    weight_decay: NonNegativeFloat = 0.01
-    """Decoupled decay of the matrices."""
+    weight_decay: NonNegativeFloat | Literal["auto"] = 0.01
+    """Decoupled decay of the matrices. `auto` is [stronger in a short run](systems.md#training)."""
     warmup: NonNegativeInt = 60
     """Updates over which the rate rises."""
     cooldown: Annotated[float, Field(gt=0, le=1)] = 0.3
@@ -169,7 +181,7 @@ class Training(Settings):
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """`auto` is bf16 where the hardware has it, else fp16 on a GPU and fp32 on a CPU."""
     fairseq: dict[str, bool | int | float | str] = {}
-    """Further options of fairseq's trainer, such as `{clip_norm: 0.5}`."""
+    """[Further options](systems.md#training), by fairseq's names, such as `{clip_norm: 0.5}`."""
 
     @field_validator("fairseq")
     @classmethod
@@ -183,6 +195,8 @@ class Training(Settings):
                 )
             if flag in _OWNED_FLAGS:
                 raise ValueError(f"set {_OWNED_FLAGS[flag]} instead of fairseq's {flag}")
+            if flag not in FAIRSEQ_FLAGS:
+                raise ValueError(f"{flag} is not an option; choose from {', '.join(FAIRSEQ_FLAGS)}")
         return named
 
 

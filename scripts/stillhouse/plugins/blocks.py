@@ -6,21 +6,27 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from stillhouse.plugins.attention import attend
+from stillhouse.plugins.shapes import rounded_up
+
 Cache = dict[str, Tensor]
 MAX_POSITIONS = 1024
 _NOISE_SIZE = 2**22
+_FEWEST_ROWS, _ROW_COUNTS_TO_DOUBLE = 16, 4
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 @cache
-def sinusoids(width: int, device: torch.device) -> Tensor:
+def sinusoids(width: int, device: torch.device, dtype: torch.dtype) -> Tensor:
     """The positions that CTranslate2 computes itself, so an export needs no table of them."""
-    angles = torch.arange(1, MAX_POSITIONS + 1)[:, None] * torch.logspace(0, -4, width // 2)
-    return torch.cat([angles.sin(), angles.cos()], 1).to(device)
+    with torch.device("cpu"):
+        angles = torch.arange(1, MAX_POSITIONS + 1)[:, None] * torch.logspace(0, -4, width // 2)
+    return torch.cat([angles.sin(), angles.cos()], 1).to(device, dtype)
 
 
 @cache
 def _noise(rate: float, dtype: torch.dtype) -> Tensor:
-    kept = torch.rand(_NOISE_SIZE, generator=torch.Generator().manual_seed(0)) >= rate
+    kept = torch.rand(_NOISE_SIZE, generator=torch.Generator().manual_seed(0), device="cpu") >= rate
     return kept.to(dtype) / (1 - rate)
 
 
@@ -30,15 +36,36 @@ class Dropout(nn.Dropout):
     def forward(self, states: Tensor, residual: Tensor | None = None) -> Tensor:
         size = states.numel()
         if self.training and self.p and states.is_cpu and size < _NOISE_SIZE // 2:
-            start = int(torch.randint(_NOISE_SIZE - size, ()))
+            start = int(torch.randint(_NOISE_SIZE - size, (), device="cpu"))
             mask = _noise(self.p, states.dtype)[start : start + size].view(states.shape)
             return states * mask if residual is None else torch.addcmul(residual, states, mask)
         states = super().forward(states)
         return states if residual is None else residual + states
 
 
+def project(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """A linear layer. Decoding on a CPU uses oneDNN, which unlike MKL has AVX-512 on AMD's too."""
+    rows = states.flatten(0, -2)
+    decoding = rows.is_cpu and not torch.is_grad_enabled() and len(rows) >= _FEWEST_ROWS
+    if not (decoding and _HAS_AVX512 and rows.dtype != torch.half):
+        return functional.linear(states, weight, bias)
+    if fillers := rounded_up(len(rows), _ROW_COUNTS_TO_DOUBLE) - len(rows):
+        rows = functional.pad(rows, (0, 0, 0, fillers))  # their number changes at each step
+    product = functional.linear if rows.dtype == torch.bfloat16 else _onednn_linear
+    return product(rows, weight, bias)[: len(rows) - fillers].view(*states.shape[:-1], -1)
+
+
+def _onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")  # type: ignore[no-any-return]
+
+
+class Linear(nn.Linear):
+    def forward(self, states: Tensor) -> Tensor:
+        return project(states, self.weight, self.bias)
+
+
 def linear(inputs: int, outputs: int, zero: bool = False) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs, bias=False)
+    layer = Linear(inputs, outputs, bias=False)
     nn.init.normal_(layer.weight, std=0.0 if zero else 0.7 * inputs**-0.5)
     return layer
 
@@ -61,26 +88,33 @@ class Attention(nn.Module):
         cache: Cache | None = None,
     ) -> Tensor:
         states = self.norm(states)
-        query = self._split(self.query(states))
-        if memory is not None and cache:
-            key, value = cache["key"], cache["value"]
-        else:
-            seen = states if memory is None else memory
-            key, value = self._split(self.key(seen)), self._split(self.value(seen))
+        if memory is None:
+            query, key, value = self._heads(states, self.query, self.key, self.value)
             if cache:
                 key, value = (
                     torch.cat([cache["key"], key], 2),
                     torch.cat([cache["value"], value], 2),
                 )
-            if cache is not None:
-                cache.update(key=key, value=value)
-        mixed = functional.scaled_dot_product_attention(
-            query, key, value, mask, is_causal=mask is None and cache is None
-        )
+        elif cache:
+            (query,), key, value = self._heads(states, self.query), cache["key"], cache["value"]
+        else:
+            (query,) = self._heads(states, self.query)
+            key, value = self._heads(memory, self.key, self.value)
+        if cache is not None:
+            cache.update(key=key.contiguous(), value=value.contiguous())
+        mixed = attend(query, key, value, mask, causal=mask is None and cache is None)
         return self.out(mixed.transpose(1, 2).flatten(2))  # type: ignore[no-any-return]
 
-    def _split(self, states: Tensor) -> Tensor:
-        return states.view(*states.shape[:2], self.heads, -1).transpose(1, 2)
+    def _heads(self, states: Tensor, *layers: nn.Linear) -> list[Tensor]:
+        """Each layer's projection as (batch, heads, time, width), from one matrix product."""
+        lines, length, _ = states.shape
+        if len(layers) == 1:
+            return [layers[0](states).view(lines, length, self.heads, -1).transpose(1, 2)]
+        if not torch.is_grad_enabled():  # a step of decoding is too small to pay for the join
+            return [self._heads(states, layer)[0] for layer in layers]
+        found = functional.linear(states, torch.cat([layer.weight for layer in layers]))
+        parts = found.view(lines, length, len(layers), self.heads, -1).unbind(2)
+        return [part.transpose(1, 2) for part in parts]
 
 
 class Average(nn.Module):
@@ -109,8 +143,8 @@ class SimpleRecurrence(nn.Module):
     def __init__(self, width: int, reset: bool) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.candidate, self.forget = linear(width, width), nn.Linear(width, width)
-        self.reset = nn.Linear(width, width) if reset else None
+        self.candidate, self.forget = linear(width, width), Linear(width, width)
+        self.reset = Linear(width, width) if reset else None
 
     def forward(self, states: Tensor, mask: None, cache: Cache | None = None) -> Tensor:
         states = self.norm(states)

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from fairseq.data import Dictionary
 from fairseq.sequence_generator import EnsembleModel
-from torch import Tensor, nn
+from torch import Tensor
 
-from stillhouse.plugins.blocks import linear
+from stillhouse.plugins.blocks import Linear, linear
 from stillhouse.plugins.model import Decoder
 from stillhouse.plugins.stack import Caches, Encoded, Stack
 
@@ -37,7 +37,7 @@ class FusedDecoder(Decoder):
         for layer in fused.stack.layers:
             layer.source = None  # type: ignore[assignment]
         self.fused = fused
-        self.gate = nn.Linear(2 * width, width) if deep else None
+        self.gate = Linear(2 * width, width) if deep else None
         self.mix = linear(width, width, zero=True) if deep else None
 
     @property

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from stillhouse.subwords.vocabulary import PAD, Vocabulary
@@ -37,7 +38,8 @@ class HubStates:
         if self._room > 0:
             self._known |= found
             self._room -= sum(states.nbytes for states in found.values())
-        return pad_sequence([found.get(line, self._known.get(line)) for line in lines], True)  # type: ignore[misc]
+        states = pad_sequence([found.get(line, self._known.get(line)) for line in lines], True)  # type: ignore[misc]
+        return functional.pad(states, (0, 0, 0, tokens.size(1) - states.size(1)))
 
     def _encode(self, lines: list[tuple[int, ...]], device: torch.device) -> list[Tensor]:
         texts, spans = zip(*map(self._vocabulary.spans, lines), strict=True)

@@ -14,8 +14,9 @@ from torch.nn import functional
 from stillhouse.plugins.model import Batch, Guess, Model
 from stillhouse.subwords.vocabulary import BLANK, PAD
 
-_CPU_CHUNK_LOGITS = 2**20  # fits the processor's cache
-_GPU_CHUNK_LOGITS = 2**27
+_CPU_CHUNK_ROWS, _GPU_CHUNK_LOGITS = 256, 2**27  # on a CPU, a chunk's logits stay in the cache
+_ROUND_ROWS, _ROUND_PIECES = 64, 128  # products of few shapes are faster
+_NEVER = 1e20  # as a filler's chance to be sampled: dividing by it takes the filler out
 _EVEN_SHARE = 0.1  # of the sampled pieces, drawn without regard to frequency
 
 
@@ -32,7 +33,7 @@ class FusedLoss(torch.autograd.Function):
     """Summed cross-entropy against `(1 - smoothing) * one_hot + smoothing * spread`.
 
     A lesson mixes the teacher's distribution into that target. Gradients are taken chunk by chunk
-    in the forward pass, so logits are never kept.
+    in the forward pass, so logits are never kept. Rows after the first `count` are fillers.
     """
 
     @staticmethod
@@ -46,48 +47,60 @@ class FusedLoss(torch.autograd.Function):
         smoothing: float,
         learn: bool,
         lesson: Lesson | None = None,
+        count: int | None = None,
     ) -> Tensor:
         own = 1 - lesson.share if lesson else 1
         sure, smoothing = own * (1 - smoothing), own * smoothing
-        chunk = max(128, (_CPU_CHUNK_LOGITS if states.is_cpu else _GPU_CHUNK_LOGITS) // len(weight))
+        chunk = _CPU_CHUNK_ROWS if states.is_cpu else _GPU_CHUNK_LOGITS // len(weight) // 8 * 8
+        count = len(states) if count is None else count
         loss = states.new_zeros((), dtype=torch.float)
         to_states = torch.empty_like(states)
         to_weight = torch.zeros_like(weight, dtype=torch.float)
         to_bias = torch.zeros_like(bias, dtype=torch.float)
         for start in range(0, len(states), chunk):
-            part, wanted = states[start : start + chunk], target[start : start + chunk, None]
-            logs = torch.addmm(bias, part, weight.T).log_softmax(1, dtype=torch.float)
+            rows, real = slice(start, start + chunk), slice(max(0, count - start))
+            part, wanted = states[rows], target[rows][real, None]
+            logits = torch.mm(part, weight.T)
+            logs = logits[real].float().add_(bias).log_softmax(1)
             loss -= sure * logs.gather(1, wanted).sum()
-            loss -= smoothing * (logs @ spread).sum()
+            loss -= smoothing * (logs.sum(0) @ spread)
             if lesson:
-                known = torch.addmm(
-                    lesson.bias, lesson.states[start : start + chunk], lesson.weight.T
-                )
-                taught = known.softmax(1, dtype=torch.float)
-                loss -= lesson.share * taught.flatten() @ logs.flatten()
+                known = torch.mm(lesson.states[rows], lesson.weight.T)
+                taught = known[real].float().add_(lesson.bias).softmax(1)
+                loss -= lesson.share * (taught.flatten() @ logs.flatten())
             if learn:
-                error = logs.exp_().sub_(spread, alpha=smoothing)
+                # MKL's exp is slow on AMD's processors, and exp2 does not use it.
+                chances = logs.mul_(math.log2(math.e)).exp2_() if logs.is_cpu else logs.exp_()
+                error = chances.sub_(spread, alpha=smoothing)
                 error.scatter_add_(1, wanted, error.new_full(wanted.shape, -sure))
                 if lesson:
                     error.sub_(taught, alpha=lesson.share)
                 to_bias += error.sum(0)
-                error = error.to(states.dtype)
-                torch.mm(error, weight, out=to_states[start : start + chunk])
-                to_weight += error.T @ part
+                logits[real], logits[len(error) :] = error, 0
+                torch.mm(logits, weight, out=to_states[rows])
+                to_weight += logits.T @ part
         ctx.save_for_backward(to_states, to_weight, to_bias)
         return loss
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(gradient * scale for gradient in ctx.saved_tensors), *[None] * 5)
+        return (*(gradient * scale for gradient in ctx.saved_tensors), *[None] * 6)
+
+
+def _places(chosen: Tensor, count: int, multiple: int) -> Tensor:
+    """Where the `count` true values are, then fillers. Knowing `count`, a GPU is not waited for."""
+    return chosen.nonzero_static(size=-(-count // multiple) * multiple, fill_value=0).squeeze(1)
 
 
 def sample_pieces(target: Tensor, chances: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The targets and a sample of other pieces; each one's chance; the targets' places there."""
     chances = chances.index_fill(0, target, 1.0)
     chosen = torch.rand_like(chances) < chances
-    pieces = chosen.nonzero().squeeze(1)
-    return pieces, chances[pieces], chosen.cumsum(0)[target] - 1
+    count = int(chosen.sum())
+    pieces = _places(chosen, count, _ROUND_PIECES)
+    chances = chances[pieces]
+    chances[count:] = _NEVER
+    return pieces, chances, chosen.cumsum(0)[target] - 1
 
 
 def sampling_chances(counts: Tensor, size: int) -> Tensor:
@@ -116,11 +129,12 @@ class FusedCriterion(FairseqCriterion):
     ) -> None:
         super().__init__(task)
         self.smoothing, self.consistency = label_smoothing, consistency
-        self.chances = None
+        self.chances: Tensor | None
         self.teacher: list[Model] = []  # in a list, or the trainer would take it for its own
         self.teacher_share = 0.0
-        if 0 < softmax_sample < len(task.target_dictionary):
-            self.chances = sampling_chances(task.target_counts, softmax_sample)
+        sampled = 0 < softmax_sample < len(task.target_dictionary)
+        chances = sampling_chances(task.target_counts, softmax_sample) if sampled else None
+        self.register_buffer("chances", chances, persistent=False)
 
     def forward(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, int, dict[str, Any]]:
         batches = sample.get("batches", [sample])
@@ -129,27 +143,29 @@ class FusedCriterion(FairseqCriterion):
         if passes == 2:  # they differ by their dropout (Liang et al. 2021)
             others = guesses[len(batches) :] + guesses[: len(batches)]
         else:
-            others = [self._taught(*each) for each in zip(batches, guesses, strict=True)]
-        found = [self._loss(*each) for each in zip(guesses, others, strict=True)]
+            others = list(map(self._taught, batches))
+        found = [self._loss(*each) for each in zip(batches * passes, guesses, others, strict=True)]
         loss = torch.stack([loss for loss, _ in found]).sum() / passes
-        tokens, lines = sum(n for _, n in found) // passes, sum(b["nsentences"] for b in batches)
-        return loss, tokens, {"loss": loss.detach(), "ntokens": tokens, "nsentences": lines}
+        tokens = sum(count for _, count in found) // passes
+        return loss, tokens, {"loss": loss.detach(), "ntokens": tokens}
 
     @torch.no_grad()
-    def _taught(self, batch: Batch, like: Guess) -> Guess | None:
+    def _taught(self, batch: Batch) -> Guess | None:
         if not (self.training and self.teacher and batch["objective"] == "translate"):
             return None
-        teacher: Model = self.teacher[0].to(like.states)
-        return teacher.guess(batch)
+        return self.teacher[0].guess(batch)
 
-    def _loss(self, guess: Guess, known: Guess | None) -> tuple[Tensor, int]:
+    def _loss(self, batch: Batch, guess: Guess, known: Guess | None) -> tuple[Tensor, int]:
         """The summed loss, and the number of pieces predicted. `known` is learnt from too."""
-        real = guess.target.flatten().ne(PAD).nonzero().squeeze(1)
+        asked = guess.target.flatten().ne(PAD)
+        counted = guess.target is batch["target"] and batch.get("ntokens")
+        count = counted or int(asked.sum())
+        real = _places(asked, count, _ROUND_ROWS)
         target = guess.target.flatten()[real]
         spread, pieces = torch.ones_like(guess.bias, dtype=torch.float), None
         if self.training and self.chances is not None:
             # Weighing each piece by one over its chance estimates the full softmax's sum.
-            chances = self.chances.to(target.device, copy=True)
+            chances = self.chances.clone()
             if guess.frames is not None:
                 chances[BLANK] = 1  # the first piece, so its place in the sample is the same
             pieces, chances, target = sample_pieces(target, chances)
@@ -157,17 +173,18 @@ class FusedCriterion(FairseqCriterion):
 
         def layer(of: Guess) -> tuple[Tensor, Tensor]:
             if pieces is None:
-                return of.weight, of.bias
-            bias = of.bias.index_select(0, pieces) - chances.log().to(of.bias.dtype)
+                return of.weight, of.bias.float()
+            bias = of.bias.index_select(0, pieces) - chances.log()
             return of.weight.index_select(0, pieces), bias
 
         if guess.frames is not None:
-            logs = functional.linear(guess.states, *layer(guess)).float().log_softmax(2)
+            weight, bias = layer(guess)
+            logs = (functional.linear(guess.states, weight) + bias).log_softmax(2)
             lengths = guess.target.ne(PAD).sum(1)
             loss = functional.ctc_loss(
-                logs.transpose(0, 1), target, guess.frames, lengths, BLANK, "sum", True
+                logs.transpose(0, 1), target[:count], guess.frames, lengths, BLANK, "sum", True
             )
-            return loss + guess.penalty, len(real)
+            return loss + guess.penalty, count
         lesson = None
         if known is not None:
             with torch.no_grad():
@@ -175,8 +192,8 @@ class FusedCriterion(FairseqCriterion):
                 lesson = Lesson(known.states.flatten(0, 1)[real], *layer(known), share)
         states = guess.states.flatten(0, 1).index_select(0, real)
         smoothing = self.smoothing if self.training else 0.0
-        settings = (spread / spread.sum(), smoothing, torch.is_grad_enabled(), lesson)
-        return FusedLoss.apply(states, *layer(guess), target, *settings) + guess.penalty, len(real)
+        settings = (spread / spread.sum(), smoothing, torch.is_grad_enabled(), lesson, count)
+        return FusedLoss.apply(states, *layer(guess), target, *settings) + guess.penalty, count
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:

@@ -1,23 +1,19 @@
 """Several corpora as one dataset, each drawn at its own rate for its own objective."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from fairseq.data import ConcatDataset, Dictionary, LanguagePairDataset, PrependTokenDataset
-from fairseq.data.data_utils import collate_tokens
-from fairseq.data.indexed_dataset import MMapIndexedDataset
+from fairseq.data import Dictionary
 from numpy.typing import NDArray
-from torch.nn import functional
 
 from stillhouse.config.recipe import Part
 from stillhouse.errors import UserError
 from stillhouse.plugins.noise import Examples
-from stillhouse.subwords.vocabulary import BACKTRANSLATION_TAG, WORD_START, language_tag
+from stillhouse.subwords.ids import IdLines, Numbers
+from stillhouse.subwords.vocabulary import BACKTRANSLATION_TAG, PAD, WORD_START, language_tag
 from stillhouse.subwords.word_links import FERTILITIES
 
 
@@ -48,8 +44,83 @@ def lines_drawn(parts: Sequence[Part], sizes: Sequence[int], temperature: float)
     return [max(1, round(count(*each))) for each in zip(parts, sizes, strict=True)]
 
 
-class Mixture(LanguagePairDataset):
-    """`src` and `tgt` hold the text as it is stored. Noise is added as a line is read."""
+class Ragged(NamedTuple):
+    """Lines of unequal length: all their values in a row, and how many each line has."""
+
+    values: Numbers
+    sizes: Numbers
+
+    @classmethod
+    def of(cls, lines: Sequence[Sequence[int]]) -> "Ragged":
+        return cls(np.fromiter(chain(*lines), np.int64), np.array(list(map(len, lines))))
+
+    @classmethod
+    def read(cls, stored: IdLines, lines: Numbers) -> "Ragged":
+        return cls(stored.joined(lines), stored.sizes[lines])
+
+    @classmethod
+    def joined(cls, each: Sequence["Ragged"]) -> "Ragged":
+        return cls(*map(np.concatenate, zip(*each, strict=True)))
+
+    def after(self, prefix: Sequence[int]) -> "Ragged":
+        """With `prefix` before every line."""
+        if not prefix:
+            return self
+        starts = np.repeat(self.sizes.cumsum() - self.sizes, len(prefix))
+        values = np.insert(self.values, starts, np.tile(prefix, len(self.sizes)))
+        return Ragged(values, self.sizes + len(prefix))
+
+
+Sides = dict[str, Ragged]  # "source", "target" and perhaps "fertilities"
+
+
+class _Corpus:
+    """One part of a mixture. Its tags and its noise are added as lines are read."""
+
+    def __init__(self, part: Part, langs: tuple[str, str], dictionary: Dictionary) -> None:
+        langs = part.pair or langs
+        if not (part.folder / f"{langs[0]}.bin").stat().st_size:
+            raise UserError(f"{part.folder} has no pairs left; the cleaning logs say why")
+        self._part = part
+        self.objective = "translate" if part.objective == "denoise" else part.objective
+        self._source, self._target = (IdLines(part.folder, lang) for lang in langs)
+        self._fertilities = part.fertilities and IdLines(part.fertilities, FERTILITIES)
+        tags = [language_tag(langs[1])] * part.language_tag + [BACKTRANSLATION_TAG] * part.tagged
+        self._tags = list(map(dictionary.index, tags))
+        self._ordinary = range(dictionary.index("<0xFF>") + 1, len(dictionary))
+        self._examples = None
+        self.source_sizes = self._source.sizes + len(tags)
+        self.target_sizes = self._target.sizes
+        if part.objective in ("denoise", "masked"):
+            starts_word = [piece.startswith(WORD_START) for piece in dictionary.symbols]
+            joined = bool(part.noise.permute or part.masking.next_sentence)
+            self._examples = Examples(self._target, starts_word, joined)
+            self.source_sizes = self._examples.sizes + len(tags)
+            self.target_sizes = self._examples.sizes
+
+    def stored(self, lines: Numbers) -> Sides:
+        source = Ragged.read(self._source, lines).after(self._tags)
+        return {"source": source, "target": Ragged.read(self._target, lines)}
+
+    def examples(self, lines: Numbers, random: np.random.Generator) -> Sides:
+        part, examples = self._part, self._examples
+        if examples is None:
+            sides = self.stored(lines)
+            if self._fertilities:  # tags before the source become nothing
+                counts = Ragged.read(self._fertilities, lines)
+                sides["fertilities"] = counts.after([0] * len(self._tags))
+            return sides
+        if part.objective == "masked":
+            made = [examples.masked(n, part.masking, self._ordinary, random) for n in lines]
+        else:
+            made = [examples.denoising(n, part.noise, random) for n in lines]
+        source, target = map(Ragged.of, zip(*made, strict=True))
+        unasked = [PAD] * len(self._tags) if part.objective == "masked" else []
+        return {"source": source.after(self._tags), "target": target.after(unasked)}
+
+
+class Mixture:
+    """The lines of all parts, numbered through."""
 
     def __init__(
         self,
@@ -59,91 +130,35 @@ class Mixture(LanguagePairDataset):
         seed: int,
         temperature: float,
     ) -> None:
-        sources, targets = zip(*(_sides(part, langs, dictionary) for part in parts), strict=True)
-        source, target = ConcatDataset(sources), ConcatDataset(targets)
-        sizes = [np.array(source.sizes), np.array(target.sizes)]
-        self.parts, self.part_sizes = parts, [len(target) for target in targets]
-        self.starts = list(accumulate(self.part_sizes[:-1], initial=0))
-        self.draws = lines_drawn(parts, self.part_sizes, temperature)
-        self.seed, self.epoch = seed, 1
-        starts_word = [piece.startswith(WORD_START) for piece in dictionary.symbols]
-        self._ordinary = range(dictionary.index("<0xFF>") + 1, len(dictionary))
-        self._examples: dict[int, Examples] = {}
-        for number, (part, start) in enumerate(zip(parts, self.starts, strict=True)):
-            if part.objective in ("denoise", "masked"):
-                joined = bool(part.noise.permute or part.masking.next_sentence)
-                made = self._examples[number] = Examples(targets[number], starts_word, joined)
-                for side in sizes:
-                    side[start : start + len(made.sizes)] = made.sizes
-        self._fertilities = {
-            number: MMapIndexedDataset(str(part.fertilities / FERTILITIES))
-            for number, part in enumerate(parts)
-            if part.fertilities
-        }
-        super().__init__(source, sizes[0], dictionary, target, sizes[1], dictionary, False, False)
-
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
-    @property
-    def supports_prefetch(self) -> bool:
-        return False
+        self._corpora = [_Corpus(part, langs, dictionary) for part in parts]
+        self.source_sizes = np.concatenate([c.source_sizes for c in self._corpora], dtype=np.int16)
+        self.target_sizes = np.concatenate([c.target_sizes for c in self._corpora], dtype=np.int16)
+        self.part_sizes = [len(corpus.target_sizes) for corpus in self._corpora]
+        self._starts = list(accumulate(self.part_sizes[:-1], initial=0))
+        self.draws, self.seed = lines_drawn(parts, self.part_sizes, temperature), seed
 
     def drawn(self, epoch: int) -> NDArray[np.int64]:
-        parts = zip(self.starts, self.part_sizes, self.draws, strict=True)
+        parts = zip(self._starts, self.part_sizes, self.draws, strict=True)
         return np.concatenate([at + draw(size, n, epoch, self.seed) for at, size, n in parts])
 
-    def ordered_indices(self) -> NDArray[np.int64]:
-        """The epoch's lines by length, so that batches need little padding."""
-        lines = np.random.default_rng([self.seed, self.epoch]).permutation(self.drawn(self.epoch))
-        source, target = self.src_sizes[lines], self.tgt_sizes[lines]
-        longer = np.maximum(source, target).astype(np.int16)
-        return lines[np.lexsort(((source - target).astype(np.int16), longer))]
+    def stored(self, lines: Numbers) -> Sides:
+        """The lines without noise."""
+        return _joined([corpus.stored(own) for corpus, own in self._by_corpus(lines)])
 
-    def __getitem__(self, index: int) -> dict[str, Any]:
-        number = bisect_right(self.starts, index) - 1
-        part, line = self.parts[number], index - self.starts[number]
-        objective = "translate" if part.objective == "denoise" else part.objective
-        if number not in self._examples:
-            example = {**super().__getitem__(index), "objective": objective}
-            if part.fertilities:  # tags before the source become nothing
-                counts = self._fertilities[number][line]
-                example["fertilities"] = functional.pad(
-                    counts, (len(example["source"]) - len(counts), 0)
-                )
-            return example
-        examples = self._examples[number]
-        random = np.random.default_rng([self.seed, self.epoch, index])
-        if part.objective == "masked":
-            source, target = examples.masked(line, part.masking, self._ordinary, random)
-        else:
-            source, target = examples.denoising(line, part.noise, random)
-        if part.language_tag and part.pair:
-            source = [self.src_dict.index(language_tag(part.pair[1])), *source]
-            target = [self.src_dict.pad()] * (part.objective == "masked") + target
-        sides = {"source": torch.tensor(source), "target": torch.tensor(target)}
-        return {"id": index, "objective": objective, **sides}
-
-    def collater(self, samples: list[dict[str, Any]], pad_to_length: None = None) -> dict[str, Any]:
-        """One of fairseq's batches for each objective."""
+    def examples(self, lines: Numbers, epoch: int) -> dict[str, Sides]:
+        """What the lines become in an epoch, by objective."""
+        random = np.random.default_rng([self.seed, epoch, int(lines[0])])
         groups = defaultdict(list)
-        for sample in samples:
-            groups[sample["objective"]].append(sample)
-        batches = []
-        for objective, group in groups.items():
-            batch = {**super().collater(group), "objective": objective}
-            if "fertilities" in group[0]:
-                counts = {sample["id"]: sample["fertilities"] for sample in group}
-                batch["fertilities"] = collate_tokens([counts[i] for i in batch["id"].tolist()], 0)
-            batches.append(batch)
-        return {"batches": batches} if batches else {}
+        for corpus, own in self._by_corpus(lines):
+            groups[corpus.objective].append(corpus.examples(own, random))
+        return {objective: _joined(group) for objective, group in groups.items()}
+
+    def _by_corpus(self, lines: Numbers) -> Iterator[tuple[_Corpus, Numbers]]:
+        owners = np.searchsorted(self._starts, lines, "right") - 1
+        for number in np.unique(owners):
+            yield self._corpora[number], lines[owners == number] - self._starts[number]
 
 
-def _sides(part: Part, langs: tuple[str, str], dictionary: Dictionary) -> tuple[Any, Any]:
-    langs = part.pair or langs
-    if not (part.folder / f"{langs[0]}.bin").stat().st_size:
-        raise UserError(f"{part.folder} has no pairs left; the cleaning logs say why")
-    source, target = (MMapIndexedDataset(str(part.folder / lang)) for lang in langs)
-    for tag in [BACKTRANSLATION_TAG] * part.tagged + [language_tag(langs[1])] * part.language_tag:
-        source = PrependTokenDataset(source, dictionary.index(tag))
-    return source, target
+def _joined(group: Sequence[Sides]) -> Sides:
+    shared = [name for name in group[0] if all(name in sides for sides in group)]
+    return {name: Ragged.joined([sides[name] for sides in group]) for name in shared}

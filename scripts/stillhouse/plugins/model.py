@@ -10,7 +10,7 @@ from fairseq.utils import convert_padding_direction
 from torch import Tensor, nn
 from torch.nn import functional
 
-from stillhouse.plugins.blocks import MAX_POSITIONS
+from stillhouse.plugins.blocks import MAX_POSITIONS, project
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.plugins.stack import Caches, Encoded, Stack
 from stillhouse.subwords.vocabulary import EOS, FIRST_LANGUAGE_TAG, PAD, UNK
@@ -68,7 +68,7 @@ class Decoder(FairseqIncrementalDecoder):
         return Guess(states, target, self.stack.embedding.weight, self.output_bias)
 
     def logits(self, states: Tensor) -> Tensor:
-        return functional.linear(states, self.stack.embedding.weight, self.output_bias)
+        return project(states, self.stack.embedding.weight, self.output_bias)
 
     def extract_features(
         self,
@@ -157,6 +157,8 @@ class Model(FairseqEncoderDecoderModel):
     def likeliest(self, states: Tensor) -> Tensor:
         logits = self.decoder.logits(states)
         logits[..., [PAD, UNK]] = -math.inf
+        if logits.is_cpu:  # NumPy's is several times as fast
+            return torch.from_numpy(logits.detach().float().numpy().argmax(-1))
         return logits.argmax(-1)
 
     def write(self, source: Tensor, limit: int, iterations: int) -> Tensor:

@@ -67,7 +67,8 @@ class WithLength(Model):
 
     def read(self, vectors: Tensor, lengths: Tensor, encoded: Encoded) -> Tensor:
         stack = self.decoder.stack
-        return stack(stack.placed(vectors), _within(lengths)[:, None, None, :], encoded)  # type: ignore[no-any-return]
+        real = torch.arange(vectors.size(1), device=lengths.device) < lengths[:, None]
+        return stack(stack.placed(vectors), real[:, None, None, :], encoded)  # type: ignore[no-any-return]
 
     def shown(self, vectors: Tensor, target: Tensor, encoded: Encoded) -> Tensor:
         """Glancing (Qian et al. 2021): the worse a first guess, the more of the target is shown."""
@@ -81,7 +82,9 @@ class WithLength(Model):
 
     def translation(self, batch: Batch, encoded: Encoded) -> Guess:
         lengths, sources, loss = self.layout(encoded, batch)
-        vectors, target = self.inputs(encoded, sources), batch["target"]
+        target = batch["target"]
+        sources = functional.pad(sources, (0, target.size(1) - sources.size(1)))
+        vectors = self.inputs(encoded, sources)
         shown = self.shown(vectors, target, encoded)
         vectors = torch.where(shown[..., None], self.decoder.stack.embedding(target), vectors)
         states = self.read(vectors, lengths, encoded)
@@ -153,7 +156,8 @@ class Ctc(WithLength):
 
     def _frames(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
         lengths = _FRAMES_A_PIECE * encoded["mask"].flatten(1).sum(1)
-        places = torch.arange(int(lengths.max()), device=lengths.device).repeat(len(lengths), 1)
+        frames = _FRAMES_A_PIECE * encoded["states"].size(1)
+        places = torch.arange(frames, device=lengths.device).repeat(len(lengths), 1)
         return self.read(self.inputs(encoded, places // _FRAMES_A_PIECE), lengths, encoded), lengths
 
     def translation(self, batch: Batch, encoded: Encoded) -> Guess:

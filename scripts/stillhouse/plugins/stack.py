@@ -79,8 +79,8 @@ class Stack(nn.Module):
     def placed(self, vectors: Tensor, start: int = 0) -> Tensor:
         """The first layer's input, from vectors of the embeddings' scale."""
         width = vectors.size(2)
-        positions = sinusoids(width, vectors.device)[start : start + vectors.size(1)]
-        return self.dropout(torch.add(positions.to(vectors.dtype), vectors, alpha=width**0.5))  # type: ignore[no-any-return]
+        positions = sinusoids(width, vectors.device, vectors.dtype)[start : start + vectors.size(1)]
+        return self.dropout(torch.add(positions, vectors, alpha=width**0.5))  # type: ignore[no-any-return]
 
     def forward(
         self,

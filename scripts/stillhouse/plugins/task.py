@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.data import Dictionary
 from fairseq.tasks import register_task
@@ -14,7 +15,7 @@ from torch import Tensor
 from stillhouse.config.recipe import Part
 from stillhouse.model.folder import ENCODER_FOLDER
 from stillhouse.plugins.hub_states import HubStates
-from stillhouse.plugins.mixture import Mixture
+from stillhouse.plugins.mixture import Mixture, Sides
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, Vocabulary
 
 _SAMPLED_PAIRS = 100_000
@@ -43,14 +44,13 @@ class MixedTranslationTask(TranslationTask):
         return HubStates(folder, Vocabulary(Path(self.cfg.data, MODEL_FILE)))
 
     @cached_property
-    def sampled_pairs(self) -> list[tuple[Tensor, Tensor]]:
+    def sampled_pairs(self) -> Sides:
         """A bounded sample of the training pairs, for statistics."""
-        data = self.datasets["train"]
+        data: Mixture = self.datasets["train"]
         lines = data.drawn(1)
-        lines = lines[:: -(-len(lines) // _SAMPLED_PAIRS)]
-        return [(data.src[line], data.tgt[line]) for line in lines.tolist()]
+        return data.stored(lines[:: -(-len(lines) // _SAMPLED_PAIRS)])
 
     @cached_property
     def target_counts(self) -> Tensor:
-        targets = torch.cat([target for _, target in self.sampled_pairs])
+        targets = torch.from_numpy(self.sampled_pairs["target"].values.astype(np.int64))
         return targets.bincount(minlength=len(self.target_dictionary))

@@ -1,11 +1,8 @@
 """Encode a corpus into fairseq's memory-mapped datasets, one for each language."""
 
-import struct
-from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +12,9 @@ from stillhouse.corpus.folder import langs_of, lines_in, rows_of
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.hardware import Compute
 from stillhouse.progress import track
+from stillhouse.subwords.ids import write_index
 from stillhouse.subwords.vocabulary import EOS, MODEL_FILE, Vocabulary
 from stillhouse.text import batched
-
-_MAGIC, _HEADER = b"MMIDIDX\0\0", struct.Struct("<9sQBQ")  # then version, type and lines
-# As in fairseq/data/indexed_dataset.py.
-_DTYPE_CODES: dict[np.dtype[Any], int] = {np.dtype(np.uint16): 8, np.dtype(np.int32): 4}
 
 
 def binarise(out: Path, corpus: Path, subwords: Path, compute: Compute) -> None:
@@ -45,22 +39,3 @@ def binarise(out: Path, corpus: Path, subwords: Path, compute: Compute) -> None:
     for lang, kept in zip(langs, sizes, strict=True):
         write_index(out / f"{lang}.idx", np.concatenate(kept), dtype)
     funnel.save(out)
-
-
-def write_index(path: Path, sizes: NDArray[np.int32], dtype: np.dtype[np.generic]) -> None:
-    # fairseq's own builder takes one tensor a sentence and would import torch into this job.
-    starts = (np.cumsum(sizes, dtype=np.int64) - sizes) * dtype.itemsize
-    with path.open("wb") as index:
-        index.write(_HEADER.pack(_MAGIC, 1, _DTYPE_CODES[dtype], len(sizes)))
-        index.write(sizes.tobytes())
-        index.write(starts.tobytes())
-
-
-def read_ids(folder: Path, lang: str) -> Iterator[NDArray[np.int32]]:
-    """Each line of a binarised corpus, with its end of sentence."""
-    index = (folder / f"{lang}.idx").read_bytes()
-    *_, code, count = _HEADER.unpack_from(index)
-    dtype = next(dtype for dtype, own in _DTYPE_CODES.items() if own == code)
-    with (folder / f"{lang}.bin").open("rb") as file:
-        for size in np.frombuffer(index, np.int32, count, _HEADER.size):
-            yield np.frombuffer(file.read(size * dtype.itemsize), dtype)

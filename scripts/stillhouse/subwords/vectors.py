@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stillhouse.subwords.binarise import read_ids
+from stillhouse.subwords.ids import read_ids
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
 from stillhouse.text import sample_lines, write_lines
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from stillhouse.model.folder import SHORTLIST_FILE
-from stillhouse.subwords.binarise import read_ids, write_index
+from stillhouse.subwords.ids import read_ids, write_index
 from stillhouse.subwords.vocabulary import MODEL_FILE, UNK, Vocabulary
 from stillhouse.text import batched, sample_lines, write_lines
 

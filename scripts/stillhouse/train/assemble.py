@@ -8,7 +8,6 @@ import stillhouse.plugins  # noqa: F401
 # isort: split
 import torch
 from fairseq import tasks, utils
-from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 from torch import Tensor
 
@@ -16,12 +15,12 @@ from stillhouse.decode.fairseq_engine import load_models
 from stillhouse.model.folder import CHECKPOINT_FILE, read_about
 from stillhouse.train import start
 from stillhouse.train.run import Run
+from stillhouse.train.trainer import Trainer
 
 _SHARED = ("embedding.weight", "output_bias")
 
 
-def build_trainer(run: Run, cfg: DictConfig) -> tuple[Trainer, dict[str, Tensor]]:
-    """The trainer, and the frozen weights from before it lowers their precision."""
+def build_trainer(run: Run, cfg: DictConfig) -> Trainer:
     utils.set_torch_seed(run.seed)
     task = tasks.setup_task(cfg.task)
     task.hub_folder = run.hub_encoder
@@ -34,15 +33,13 @@ def build_trainer(run: Run, cfg: DictConfig) -> tuple[Trainer, dict[str, Tensor]
             _part(name) == "fused" and not run.tune_language_model
         ):
             weight.requires_grad_(False)
-    frozen = {w: w.detach().clone() for w in model.parameters() if not w.requires_grad}
-    named = model.named_parameters(remove_duplicate=False)
-    kept = {name: frozen[weight] for name, weight in named if weight in frozen}
     criterion = task.build_criterion(cfg.criterion)
     if run.teacher:
         files = [run.teacher / CHECKPOINT_FILE]
         criterion.teacher = load_models(files, run.teacher, read_about(run.teacher))[0]
         criterion.teacher_share = run.teacher_weight
-    return Trainer(cfg, task, model, criterion), kept
+    device = torch.device("cuda" if run.compute.gpu else "cpu")
+    return Trainer(cfg, run.training, task, model, criterion, device)
 
 
 def _part(name: str) -> str:

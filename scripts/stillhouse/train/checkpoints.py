@@ -1,8 +1,9 @@
 """Checkpoints that survive a kill at any moment."""
 
 import zipfile
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 
@@ -29,6 +30,41 @@ def save_checkpoint(work: Path, update: int, state: dict[str, Any]) -> None:
     write(work / f"update{update:09}.pt", state)
     for old in _saved(work)[_KEPT:]:
         old.unlink()
+
+
+class Saver:
+    """Writes checkpoints while training goes on. Leaving its block waits for the last one."""
+
+    def __init__(self, work: Path) -> None:
+        self._work, self._thread = work, ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.shutdown()
+        self.check()
+
+    def check(self) -> None:
+        """Raise the error of a write that has failed."""
+        if self._writing and self._writing.done():
+            self._writing.result()
+
+    def save(self, update: int, changing: dict[str, Any], settled: dict[str, Any]) -> None:
+        """Copy what training changes to the host's memory. At most one copy waits there."""
+        if self._writing:
+            self._writing.result()
+        state = _copied(changing) | settled
+        self._writing = self._thread.submit(save_checkpoint, self._work, update, state)
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, torch.Tensor):
+        return value.detach().to("cpu", copy=True)
+    if isinstance(value, dict):
+        return {key: _copied(each) for key, each in value.items()}
+    return list(map(_copied, value)) if isinstance(value, list) else value
 
 
 def newest_checkpoint(work: Path) -> dict[str, Any] | None:

@@ -1,29 +1,29 @@
-"""The training loop around fairseq's trainer. Every rank of a run executes it."""
+"""The training loop: updates, validations and checkpoints. Every rank of a run executes it."""
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import stillhouse.plugins  # noqa: F401
-
-# isort: split
 import torch
-from fairseq.data.iterators import GroupedIterator
 from omegaconf import DictConfig
 from tensorboardX import SummaryWriter
 
 from stillhouse.progress import Progress, log
 from stillhouse.train.assemble import build_trainer
-from stillhouse.train.checkpoints import newest_checkpoint, save_checkpoint
+from stillhouse.train.checkpoints import Saver, newest_checkpoint
+from stillhouse.train.feed import Feed
+from stillhouse.train.ranks import agreed
 from stillhouse.train.run import Run
 from stillhouse.train.schedule import Schedule
+from stillhouse.train.trainer import Pass
 from stillhouse.train.validate import GreedyBleu, describe, validation_loss
-from stillhouse.train.weights import Weights
 
 SAVE_SECONDS = 300
 _CHART_UPDATES, _CHART_SECONDS = 10, 10  # between points, and between writing them
+_CLOCK_UPDATES = 10  # between two looks at a time budget, for which ranks wait for each other
 
 
 @dataclass
@@ -42,91 +42,111 @@ class Position:
 class Loop:
     def __init__(self, run: Run, cfg: DictConfig) -> None:
         self.run, self.settings = run, run.training
-        self.trainer, frozen = build_trainer(run, cfg)
-        self.passes: int = cfg.optimization.update_freq[0]
-        self.leader: bool = self.trainer.is_data_parallel_master
-        self.weights = Weights(self.trainer, self.settings.average, frozen)
-        self.about = describe(run, self.trainer.task.dataset("train").src_sizes)
+        self.trainer = build_trainer(run, cfg)
+        self.feed, self.weights = Feed(self.trainer), self.trainer.weights
+        self.leader = self.trainer.rank == 0
+        self.about = describe(run, self.trainer.task.datasets["train"].source_sizes)
         self.bleu = GreedyBleu(run, self.about, self.trainer)
         self.best: dict[str, torch.Tensor] = {}
         self.position, self.schedule = Position(), Schedule(self.settings.updates)
+        self._unread: list[torch.Tensor] = []  # the latest updates' figures, still on the device
         if state := newest_checkpoint(run.work):
             self._restore(state)
 
     @property
     def done(self) -> int:
-        return int(self.trainer.get_num_updates())
+        return self.trainer.done
 
     def train(self) -> None:
-        with SummaryWriter(
-            str(self.run.board),
-            purge_step=self.done + 1,
-            flush_secs=_CHART_SECONDS,
-            write_to_disk=self.leader,
-        ) as board:
-            self._train(board)
+        if self.leader and self.run.compute.gpu and self.run.translates:
+            self.bleu.try_out(self.weights.named(self.weights.average))
+        with (
+            SummaryWriter(
+                str(self.run.board),
+                purge_step=self.done + 1,
+                flush_secs=_CHART_SECONDS,
+                write_to_disk=self.leader,
+            ) as board,
+            Saver(self.run.work) as saver,
+            closing(self._updates()) as updates,
+        ):
+            self._train(updates, board, saver)
 
-    def _train(self, board: SummaryWriter) -> None:
+    def _train(self, updates: Iterator[list[Pass]], board: SummaryWriter, saver: Saver) -> None:
         progress, position, schedule = Progress("updates", self.done), self.position, self.schedule
-        clock = saved = time.monotonic()
+        clock = saved = read = time.monotonic()
         busy = time.process_time()
-        for samples in self._updates():
-            self.trainer.optimizer.set_lr(schedule.factor(self.done, self.settings))
-            self.trainer.get_model().progress = self.done / (schedule.end or math.inf)
-            logged = self.trainer.train_step(samples, raise_oom=True)
+        for passes in updates:
+            self.trainer.model.progress = self.done / (schedule.end or math.inf)
+            decay = schedule.weight_decay(self.settings, self.run.starts_trained)
+            self.trainer.optimizer.set_weight_decay(decay)
+            figures = self.trainer.update(passes, schedule.factor(self.done, self.settings))
             position.steps += 1
-            if logged is None:  # fp16 overflowed, and fairseq lowered the loss scale
+            if figures is None:  # fp16 overflowed, and the loss scale is lower now
                 continue
-            self.weights.step(self.done)
-            position.tokens += int(logged["sample_size"])
-            if self.done % _CHART_UPDATES == 0:
-                board.add_scalar("training/loss", float(logged["loss"]), self.done)
-            if self.settings.minutes and not schedule.timed:
-                schedule.fit_time(self.done, self._agreed(position.seconds), self.settings)
+            self._unread.append(figures)
+            self._fit_time()
             due = self.done % self.settings.validate_every == 0 or schedule.finished(self.done)
+            save = self.leader and (due or clock - saved > SAVE_SECONDS)
+            if due or save or clock - read > _CHART_SECONDS:
+                self._read_figures(board)
+                saver.check()
+                read = clock
+                speed = position.tokens / (position.seconds + time.monotonic() - clock)
+                progress.show(self.done, schedule.end, f", {speed:,.0f} tokens/s")
             position.busy += time.process_time() - busy
             position.updating += time.monotonic() - clock
             if due:
                 for name, value in self._validate().items():
                     board.add_scalar(f"validation/{name}", value, self.done)
-            busy = time.process_time()
-            now = time.monotonic()
+            busy, now = time.process_time(), time.monotonic()
             position.seconds, clock = position.seconds + now - clock, now
-            if self.leader and (due or now - saved > SAVE_SECONDS):
-                self._save()
+            if save:
+                self.save(saver)
                 saved = now
-            speed = position.tokens / position.seconds
-            progress.show(self.done, schedule.end, f", {speed:,.0f} tokens/s")
 
-    def _updates(self) -> Iterator[list[Any]]:
+    def _updates(self) -> Generator[list[Pass], None, None]:
         """Each update's batches, from where the run stands to where its schedule ends."""
         position, schedule = self.position, self.schedule
         while not schedule.finished(self.done):
-            epoch = self.trainer.get_train_iterator(
-                position.epoch, load_dataset=False, disable_iterator_cache=True
-            )
+            epoch = self.feed.epoch(position.epoch)
             if self.settings.epochs and not self.done:
-                end = math.ceil(self.settings.epochs * math.ceil(len(epoch) / self.passes))
+                end = math.ceil(self.settings.epochs * len(epoch))
                 schedule.end = min(schedule.end or end, end)
-            skip = position.steps * self.passes
-            if skip < len(epoch):
-                state = {"version": 2, "epoch": position.epoch, "iterations_in_epoch": skip}
-                epoch.load_state_dict(state)
-                for samples in GroupedIterator(epoch.next_epoch_itr(), self.passes):
-                    yield samples
-                    if schedule.finished(self.done):
-                        return
+            for passes in self.feed.read(epoch[position.steps :]):
+                yield passes
+                if schedule.finished(self.done):
+                    return
+            del epoch  # a large one takes gigabytes, which the next needs
             position.epoch, position.steps = position.epoch + 1, 0
+
+    def _fit_time(self) -> None:
+        looks = self.trainer.world == 1 or self.done % _CLOCK_UPDATES == 0
+        if self.settings.minutes and not self.schedule.timed and looks:
+            seconds = agreed(self.position.seconds, self.trainer.device)
+            self.schedule.fit_time(self.done, seconds, self.settings)
+
+    def _read_figures(self, board: SummaryWriter) -> None:
+        """Wait for the device, and count, check and chart the updates since the last time."""
+        first = self.done - len(self._unread) + 1
+        for update, (loss, pieces, norm) in enumerate(torch.stack(self._unread).tolist(), first):
+            if not math.isfinite(norm):
+                raise FloatingPointError(f"the gradient of update {update:,} is not finite")
+            self.position.tokens += round(pieces)
+            if update % _CHART_UPDATES == 0:
+                board.add_scalar("training/loss", loss / max(pieces, 1) / math.log(2), update)
+        self._unread.clear()
 
     def _validate(self) -> dict[str, float]:
         weights = self.weights.named(self.weights.average) if self.leader else {}
         with self.weights.averaged():
-            point = {"loss": validation_loss(self.trainer)}
+            point = {"loss": validation_loss(self.trainer, self.feed)}
             if not math.isfinite(point["loss"]):
                 raise FloatingPointError("the validation loss is not finite")
             quality, shown = 2 ** -point["loss"], ""
             if self.run.translates:
-                quality = self._agreed(self.bleu.score(weights) if self.leader else 0.0)
+                own = self.bleu.score(weights) if self.leader else 0.0
+                quality = agreed(own, self.trainer.device)
                 point["bleu"], shown = round(quality, 2), f", BLEU {quality:.1f}"
         if self.schedule.record(self.done, point["loss"], quality, self.settings):
             self.best = weights
@@ -135,30 +155,21 @@ class Loop:
         log.info(f"update {self.done:,}: validation loss {point['loss']:.3f}{shown}")
         return point
 
-    def _agreed(self, value: float) -> float:
-        """The leader's value, so that all ranks take the same decision."""
-        if self.trainer.data_parallel_world_size == 1:
-            return value
-        shared = torch.tensor(value, dtype=torch.double, device=self.trainer.device)
-        torch.distributed.broadcast(shared, 0)
-        return shared.item()
-
-    def _save(self) -> None:
+    def save(self, saver: Saver) -> None:
         state = {
             "update": self.done,
             "position": asdict(self.position),
             "schedule": asdict(self.schedule),
-            "masters": [master.detach() for master in self.weights.masters],
+            "masters": self.weights.masters,
             "average": self.weights.average,
-            "best": self.best,
-            "optimizer": self.trainer.optimizer.state_dict(),
+            "optimizer": self.trainer.optimizer.adamw.state_dict(),
         }
-        save_checkpoint(self.run.work, self.done, state)
+        saver.save(self.done, state, {"best": self.best})
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.position, self.schedule = Position(**state["position"]), Schedule(**state["schedule"])
         self.weights.restore(state["masters"], state["average"])
         self.best = state["best"]
-        self.trainer.optimizer.load_state_dict(state["optimizer"])
-        self.trainer.set_num_updates(state["update"])
+        self.trainer.optimizer.adamw.load_state_dict(state["optimizer"])
+        self.trainer.done = state["update"]
         log.info(f"resuming at update {self.done:,}")

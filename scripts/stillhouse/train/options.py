@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,12 @@ from fairseq.dataclass.configs import FairseqConfig
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ValidationError
 
-from stillhouse.config.recipe import MAX_PIECES
+from stillhouse.config.recipe import FAIRSEQ_FLAGS, MAX_PIECES
 from stillhouse.errors import UserError
 from stillhouse.hardware import Precision
 from stillhouse.model.folder import read_about
 from stillhouse.plugins.loss import FusedConfig
-from stillhouse.plugins.muon import MuonConfig
 from stillhouse.train.run import Run
-
-_OPEN_GROUPS = ("common", "dataset", "optimization", "distributed_training")
 
 
 def split_update(batch_tokens: int, device_tokens: int, world: int) -> tuple[int, int]:
@@ -49,23 +45,20 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
                 "cpu": not run.compute.gpu,
                 "bf16": precision == "bf16",
                 "fp16": precision == "fp16",
-                "fp16_no_flatten_grads": True,  # Muon needs each matrix in its own shape
             },
             "distributed_training": {
                 "distributed_world_size": world,
-                "distributed_backend": "nccl" if run.compute.gpu else "gloo",
-                "ddp_backend": "pytorch_ddp" if run.compute.gpu else "legacy_ddp",
                 "find_unused_parameters": any(p.objective != "translate" for p in run.parts)
                 or run.engine == "fairseq",
-                "device_id": int(os.environ.get("LOCAL_RANK", 0)),
-                "nprocs_per_node": run.compute.processes,
+                "gradient_as_bucket_view": True,
             },
             "dataset": {
                 "max_tokens": tokens,
-                "max_tokens_valid": max(tokens, 2048),
+                "max_tokens_valid": tokens,
                 "num_workers": 2 if run.compute.gpu else 0,
-                "data_buffer_size": 10 if run.compute.gpu else 0,
+                "data_buffer_size": 4,
                 "required_batch_size_multiple": 1,
+                "batch_size_valid": None,
             },
             "optimization": {"update_freq": [passes], "clip_norm": 1.0},
             "checkpoint": {"save_dir": str(run.work)},
@@ -78,8 +71,6 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
             },
             "model": {"_name": "stillhouse_transformer", **_model(run)},
             "criterion": {"_name": "stillhouse_fused", **shared_with(FusedConfig)},
-            "optimizer": {"_name": "stillhouse_muon", **shared_with(MuonConfig)},
-            "lr_scheduler": {"_name": "fixed"},  # the training loop sets each update's rate
         }
     )
     for flag, value in settings.fairseq.items():
@@ -105,11 +96,7 @@ def _model(run: Run) -> dict[str, Any]:
 
 
 def _set_flag(cfg: DictConfig, flag: str, value: object) -> None:
-    groups = [group for group in _OPEN_GROUPS if flag in cfg[group].keys()]  # noqa: SIM118
-    if not groups:
-        choices = ", ".join(_OPEN_GROUPS)
-        raise UserError(f"training.fairseq: {flag} is in none of fairseq's groups {choices}")
     try:
-        cfg[groups[0]][flag] = value
+        cfg[FAIRSEQ_FLAGS[flag]][flag] = value
     except ValidationError as error:
         raise UserError(f"training.fairseq.{flag}: {str(error).splitlines()[0]}") from None

@@ -14,6 +14,7 @@ from stillhouse.config.recipe import Part
 from stillhouse.decode.fairseq_engine import load_models
 from stillhouse.hardware import Compute
 from stillhouse.model.folder import checkpoints_in, read_about
+from stillhouse.plugins.batches import Batcher
 from stillhouse.plugins.loss import FusedCriterion
 from stillhouse.score.evaluate import SCORES_FILE
 from stillhouse.train.run import on_text
@@ -29,7 +30,8 @@ def score_perplexity(
     scores = {}
     if parts:
         task.load_parts("test", parts, seed=1)
-        batches = task.get_batch_iterator(task.dataset("test"), max_tokens=4096).next_epoch_itr()
+        batcher = Batcher(task.datasets["test"], 4096)
+        batches = ({"batches": batcher.read(cut)} for cut in batcher.cuts(1))
         criterion = FusedCriterion(task, 0, 0).eval()
         with torch.no_grad():
             losses, counts, _ = zip(*(criterion(network, batch) for batch in batches), strict=True)

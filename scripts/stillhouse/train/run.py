@@ -51,6 +51,11 @@ class Run(BaseModel, extra="forbid"):
         return any(part.objective == "translate" for part in self.parts)
 
     @property
+    def starts_trained(self) -> bool:
+        """Whether some of the weights that it updates come from another model."""
+        return bool(self.init or self.tune_language_model)
+
+    @property
     def needs_features(self) -> bool:
         return bool(self.features or self.hub_encoder) and not self.imitation
 

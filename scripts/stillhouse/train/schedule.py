@@ -1,4 +1,4 @@
-"""The learning rate's course: warm up, hold, cool down to zero."""
+"""The learning rate's course: warm up, hold, cool down to zero. And the decay that suits it."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ from stillhouse.config.recipe import Training
 
 _TIMED_SHARE = 0.15  # of a time budget, spent before it becomes a number of updates
 _MOST_TIMED_SECONDS = 600
+_DECAYS_IN_A_RUN, _LEAST_DECAY, _MOST_DECAY = 3, 0.1, 0.5
 
 
 @dataclass
@@ -28,6 +29,17 @@ class Schedule:
 
     def _cooling(self, end: int, settings: Training) -> float:
         return end * (1 - settings.cooldown) if self.cooldown_from is None else self.cooldown_from
+
+    def weight_decay(self, settings: Training, pretrained: bool) -> float:
+        """The setting, or for `auto` what makes the weights remember a third of the run.
+
+        They are an average over the last 1 / (rate × decay) updates. Pretrained ones should last.
+        """
+        if settings.weight_decay != "auto":
+            return settings.weight_decay
+        if pretrained or self.end is None:
+            return _LEAST_DECAY
+        return min(max(_DECAYS_IN_A_RUN / (settings.rate * self.end), _LEAST_DECAY), _MOST_DECAY)
 
     def finished(self, done: int) -> bool:
         return self.end is not None and done >= self.end

@@ -1,6 +1,6 @@
 """Starting weights that already know something about the data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from stillhouse.plugins.mixture import Sides
 from stillhouse.subwords.vectors import VECTORS_FILE
 
-_OWN_NOISE = 0.4  # of an embedding's random start, or pieces that always co-occur would be equal
+_OWN_NOISE = 0.4  # of a weight's random start, or pieces that always co-occur would be equal
 _VALUE_GAIN, _OUT_GAIN = 0.7, 1.2
 
 
@@ -25,24 +26,27 @@ def start_from_counts(model: Any, counts: Tensor) -> None:
 
 
 @torch.no_grad()
-def start_aligned(model: Any, pairs: Sequence[tuple[Tensor, Tensor]]) -> None:
+def start_aligned(model: Any, pairs: Sides) -> None:
     """Make the model a rough word-for-word translator.
 
     Each pair gets a random direction and each piece the sum of those that it occurs in, so a
-    word starts near its translation. Attention to the source then hands what it reads straight
-    to the output layer, which favours the pieces near it.
+    word starts near its translation. Attention looks at the source near the last word and its
+    position. It hands what it reads to the output layer, which favours the pieces near that.
     """
     decoder = model.decoder.stack
     table = decoder.embedding.weight
-    pieces = [torch.cat(pair) for pair in pairs]
-    owners = torch.repeat_interleave(torch.tensor([len(line) for line in pieces]))
-    places = torch.stack([torch.cat(pieces), owners])
+    count = len(pairs["target"].sizes)
+    pieces = np.concatenate([side.values for side in pairs.values()])
+    owners = np.concatenate([np.arange(count).repeat(side.sizes) for side in pairs.values()])
+    places = torch.from_numpy(np.stack([pieces, owners]))
     occurs = torch.sparse_coo_tensor(
-        places, torch.ones(len(owners)), (len(table), len(pairs)), check_invariants=False
+        places, torch.ones(len(owners)), (len(table), count), check_invariants=False
     )
-    sums = torch.sparse.mm(occurs, torch.randn(len(pairs), table.size(1)))
+    sums = torch.sparse.mm(occurs, torch.randn(count, table.size(1)))
     table.copy_(functional.normalize(functional.normalize(sums) + _OWN_NOISE * table))
     for layer in (layer for layer in decoder.layers if layer.source):
+        for weight in (layer.source.query.weight, layer.source.key.weight):
+            weight.mul_(_OWN_NOISE).add_(torch.eye(table.size(1)))
         layer.source.value.weight.copy_(torch.eye(table.size(1)) * _VALUE_GAIN)
         layer.source.out.weight.copy_(torch.diag(decoder.norm.weight) * _OUT_GAIN)
 

@@ -1,5 +1,6 @@
 """Validation: the loss, and greedy BLEU by the same path that later translates."""
 
+import math
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from fairseq import metrics
+import torch
 from torch import Tensor
 
 from stillhouse.config.recipe import MAX_PIECES
@@ -19,7 +20,9 @@ from stillhouse.model.convert import write_ctranslate2
 from stillhouse.model.folder import About, subwords_sha256
 from stillhouse.score.metrics import Scorer
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary, language_tag
+from stillhouse.train.feed import Feed
 from stillhouse.train.run import Run
+from stillhouse.train.trainer import Trainer
 
 
 def describe(run: Run, source_sizes: np.ndarray[Any, Any]) -> About:
@@ -31,22 +34,19 @@ def describe(run: Run, source_sizes: np.ndarray[Any, Any]) -> About:
     return replace(about, guards=run.guarded, translates=not run.only_predicts)
 
 
-def validation_loss(trainer: Any) -> float:
+def validation_loss(trainer: Trainer, feed: Feed) -> float:
     """Bits for each target piece."""
-    with metrics.aggregate(new_root=True) as totals:
-        for sample in trainer.get_valid_iterator("valid").next_epoch_itr(shuffle=False):
-            trainer.valid_step(sample)
-    return float(totals.get_smoothed_values()["loss"])
+    return round(trainer.mean_loss(feed.validation()) / math.log(2), 4)
 
 
 class GreedyBleu:
     """The mean over the model's directions."""
 
-    def __init__(self, run: Run, about: About, trainer: Any) -> None:
+    def __init__(self, run: Run, about: About, trainer: Trainer) -> None:
         self._run = run
         self._pieces = Vocabulary(run.subwords / MODEL_FILE).pieces
         live = run.engine == "fairseq"
-        self._engine = FairseqEngine([trainer.get_model()], trainer.task) if live else None
+        self._engine = FairseqEngine([trainer.model], trainer.task) if live else None
         self._directions = []
         for text, (source, target) in zip(run.valid_text, run.pairs, strict=True):
             tag = language_tag(target) if run.directions else None
@@ -56,15 +56,26 @@ class GreedyBleu:
 
     def score(self, weights: dict[str, Tensor]) -> float:
         """A model that CTranslate2 cannot run must itself hold these weights."""
-        run, scores = self._run, []
+        each = zip(self._directions, self._translated(weights), strict=True)
+        return fmean(scorer.score("bleu", output) for (*_, scorer), output in each)
+
+    def try_out(self, weights: dict[str, Tensor]) -> None:
+        """Translate one line, so that a GPU that CTranslate2 cannot use fails at once."""
+        if not self._engine:
+            self._translated(weights, 1)
+
+    def _translated(self, weights: dict[str, Tensor], most: int | None = None) -> list[list[str]]:
+        run, outputs = self._run, []
+        if run.compute.gpu and not self._engine:
+            torch.cuda.empty_cache()  # CTranslate2 cannot use the memory that torch keeps
         with TemporaryDirectory(dir=run.work) as name:
             folder = Path(name)
             if not self._engine:
                 write_ctranslate2(folder, weights, run.shape, self._pieces, "float32")
             shutil.copy(run.subwords / MODEL_FILE, folder)
-            for about, lines, scorer in self._directions:
+            for about, lines, _ in self._directions:
                 about.save(folder)
                 compute = (run.compute.threads, run.compute.gpu)
                 translator = Translator(folder, 1, *compute, paragraphs=False, engine=self._engine)
-                scores.append(scorer.score("bleu", translator.translate(lines)))
-        return fmean(scores)
+                outputs.append(translator.translate(lines[:most]))
+        return outputs

@@ -1,26 +1,54 @@
-"""A trainer's full-precision weights and their moving average."""
+"""A model's weights in training: as it computes with them, in full precision, and averaged."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, distributed, nn
 
 _YOUNG_SHARE = 10  # early on, the average spans a tenth of the updates so far
 
 
 class Weights:
-    def __init__(self, trainer: Any, horizon: int, frozen: dict[str, Tensor]) -> None:
-        self._model, self._horizon = trainer.get_model(), horizon
-        self._frozen = frozen
-        self._live: list[Tensor] = [p for p in self._model.parameters() if p.requires_grad]
-        # In half precision the optimiser keeps the fp32 copies that it really updates.
-        self.masters: list[Tensor] = list(getattr(trainer.optimizer, "fp32_params", self._live))
+    """Moves the model to its device and precision. The optimiser updates `masters`, in fp32."""
+
+    def __init__(
+        self, model: nn.Module, device: torch.device, dtype: torch.dtype, horizon: int
+    ) -> None:
+        self._model, self._horizon = model, horizon
+        frozen: list[Tensor] = [p for p in model.parameters() if not p.requires_grad]
+        self._frozen = {param: param.detach().clone() for param in frozen}
+        self._live: list[Tensor] = [p for p in model.parameters() if p.requires_grad]
+        self.masters, self._rounded = self._live, dtype != torch.float
+        if self._rounded:
+            self.masters = [param.detach().to(device, copy=True) for param in self._live]
+            self._gradients = [torch.empty_like(master) for master in self.masters]
+            for master, param in zip(self.masters, self._live, strict=True):
+                vars(master).update(vars(param))  # which group of the optimiser it is in
+        model.to(device, dtype)
+        if distributed.is_initialized():  # unlike processors can round the start differently
+            for master in self.masters:
+                distributed.broadcast(master.detach(), 0)
         self.average = [master.detach().clone() for master in self.masters]
 
+    def take_gradients(self) -> list[Tensor]:
+        """Give the masters the model's gradients, and return them. An unused weight has none."""
+        if self._rounded:
+            used = [param.grad for param in self._live if param.grad is not None]
+            for master, param, own in zip(self.masters, self._live, self._gradients, strict=True):
+                master.grad = None if param.grad is None else own
+            _copy([master.grad for master in self.masters if master.grad is not None], used)
+        return [master.grad for master in self.masters if master.grad is not None]
+
+    def drop_gradients(self) -> None:
+        for param in self._live:
+            param.grad = None
+
     @torch.no_grad()
-    def step(self, done: int) -> None:
+    def follow(self, done: int) -> None:
+        """Bring the model and the average up to date with the masters, after `done` updates."""
+        if self._rounded:
+            _copy(self._live, self.masters)
         span = min(self._horizon, 1 + done / _YOUNG_SHARE)
         torch._foreach_lerp_(self.average, self.masters, 1 / span)
 
@@ -40,11 +68,10 @@ class Weights:
     def named(self, values: Sequence[Tensor]) -> dict[str, Tensor]:
         """A state dict on the CPU from one value for each parameter. Shared ones stay shared."""
         copies = {p: v.to("cpu", copy=True) for p, v in zip(self._live, values, strict=True)}
-        named = self._model.named_parameters(remove_duplicate=False)
-        return {name: copies[p] if p in copies else self._frozen[name] for name, p in named}
+        copies |= self._frozen
+        return {name: copies[p] for name, p in self._model.named_parameters(remove_duplicate=False)}
 
 
 @torch.no_grad()
 def _copy(targets: Sequence[Tensor], values: Sequence[Tensor]) -> None:
-    for target, value in zip(targets, values, strict=True):
-        target.copy_(value)
+    torch._foreach_copy_(list(targets), list(values))

@@ -17,7 +17,13 @@ from omegaconf import OmegaConf
 from stillhouse import __version__
 from stillhouse.digests import file_sha256
 from stillhouse.errors import UserError
-from stillhouse.hardware import Precision, choose_precision, keep_freed_memory, processor_name
+from stillhouse.hardware import (
+    Precision,
+    choose_precision,
+    keep_freed_memory,
+    processor_name,
+    require_gpu,
+)
 from stillhouse.locks import locked
 from stillhouse.model.folder import CHECKPOINT_FILE, ENCODER_FOLDER
 from stillhouse.progress import log, report_to_stderr
@@ -35,6 +41,9 @@ def train_here(run: Run, rank: int = 0, world: int = 1) -> None:
     torch.set_num_threads(run.compute.threads)
     torch.set_flush_denormal(True)  # tiny probabilities are many times slower to multiply
     precision = choose_precision(run.training.precision, run.compute.gpu)
+    if run.compute.gpu:
+        torch.backends.cuda.matmul.allow_tf32 = True
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a plan for each shape
     # A worker can outlive the job that started it, and with it the job's lock.
     with locked(run.work / f"rank{rank}.lock"):
         loop = _train(run, precision, world)
@@ -51,7 +60,8 @@ def _train(run: Run, precision: Precision, world: int) -> Loop:
         if precision != "fp16":
             raise UserError(f"training diverged ({error}); lower training.rate") from None
     except torch.OutOfMemoryError:
-        raise UserError("the GPU ran out of memory; lower training.device_tokens") from None
+        remedy = "lower training.device_tokens, which keeps the checkpoints"
+        raise UserError(f"the GPU ran out of memory; {remedy}") from None
     else:
         return loop
     log.warning("fp16 keeps overflowing; going on in fp32 from the last checkpoint")
@@ -91,12 +101,12 @@ def _write_model(loop: Loop, world: int) -> None:
 
 
 def _record(loop: Loop, world: int) -> dict[str, Any]:
-    run, data, common = loop.run, loop.trainer.task.dataset("train"), loop.trainer.cfg.common
+    run, data, common = loop.run, loop.trainer.task.datasets["train"], loop.trainer.cfg.common
     return {
         "model": run.shape.model_dump(),
         "training": run.training.model_dump(),
         "seed": run.seed,
-        "parameters": sum(p.numel() for p in loop.trainer.get_model().parameters()),
+        "parameters": sum(p.numel() for p in loop.trainer.model.parameters()),
         "data": [
             {
                 "pairs": pairs,
@@ -131,10 +141,11 @@ def main() -> None:
     report_to_stderr(quiet=rank > 0)
     try:
         if run.compute.gpu:
-            choose_precision(run.training.precision, gpu=True)  # names a missing GPU
+            require_gpu(run.compute.processes)
             torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         torch.distributed.init_process_group("nccl" if run.compute.gpu else "gloo")
         train_here(run, rank, world)
+        torch.distributed.barrier()  # a rank that left early could have the first one stopped
         torch.distributed.destroy_process_group()
     except UserError as error:
         (run.work / ERROR_FILE).write_text(str(error))

@@ -38,7 +38,7 @@ STAGES = {
     "vectors": Stage("vectors", "subwords.vectors:learn_vectors"),
     "hub_encoder": Stage("package", "model.hub_encoder:trim_encoder"),
     "finetune": Stage("train", "train.finetune:finetune_hub"),
-    "train": Stage("train", "train.launch:train_model"),
+    "train": Stage("train", "train.launch:train_model", 2),
     "package": Stage("package", "model.package:package_model"),
     "adopt_folder": Stage("package", "model.adopt:adopt_folder"),
     "adopt_fairseq": Stage("package", "model.adopt:adopt_fairseq"),

@@ -68,6 +68,9 @@ def given(**values: Any) -> dict[str, Any]:
 
 def step_key(stage: str, settings: Mapping[str, Any], checksums: Mapping[str, Any]) -> str:
     """All that a result depends on. Paths, resources and code are not part of it."""
+    if stage == "train":  # like `hardware`, `device_tokens` only says how an update is split
+        training = {k: v for k, v in settings["training"].items() if k != "device_tokens"}
+        settings = {**settings, "training": training}
     return json_sha256([stage, STAGES[stage].version, settings, checksums])
 
 

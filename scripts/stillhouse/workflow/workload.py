@@ -9,7 +9,7 @@ from typing import Any, Self
 from stillhouse.config.recipe import MAX_PIECES, Objective, Settings, Shape, Training
 from stillhouse.hardware import Compute
 
-_CPU_FLOPS, _GPU_FLOPS = 50e9, 80e12
+_CPU_FLOPS, _GPU_FLOPS = 100e9, 80e12
 _CPU_DECODING_FLOPS, _GPU_DECODING_FLOPS = 70e9, 3e12
 _GPU_UPDATE_SECONDS = 0.04
 FAIRSEQ_SLOWDOWN = 4  # of decoding, against CTranslate2
