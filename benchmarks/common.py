@@ -84,6 +84,13 @@ def fairseq(tool: str, *arguments: object) -> list[str]:
     return [sys.executable, "-c", code, *map(str, arguments)]
 
 
+def device_flags(gpu: bool, decoding: bool = False) -> list[str]:
+    """How fairseq's tools are run on one core, or on one GPU."""
+    if gpu:
+        return ["--fp16", "--distributed-world-size=1", *["--max-tokens=16384"] * decoding]
+    return ["--cpu", "--num-workers=0", *["--batch-size=64"] * decoding]
+
+
 def hypotheses(printed: str) -> list[list[str]]:
     """The pieces of each translation in what `fairseq-generate` printed, in input order."""
     rows = [line.split("\t") for line in printed.split("\n") if line.startswith("H-")]

@@ -11,6 +11,7 @@ from benchmarks.common import (
     STOCK_SETTINGS,
     WORK,
     Row,
+    device_flags,
     fairseq,
     fresh_folder,
     hypotheses,
@@ -20,6 +21,7 @@ from benchmarks.common import (
     timed,
 )
 from stillhouse.decode.translator import Translator
+from stillhouse.model.folder import read_about
 from stillhouse.paths import PLUGINS
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, Vocabulary
 from stillhouse.text import write_lines
@@ -29,26 +31,25 @@ FOLDER = WORK / "decoding"
 BEAM = 4
 
 
-def generate(model: Path, lines: list[str]) -> tuple[list[str], float, float]:
-    """The translations, and the processor seconds of fairseq's generator and of the command."""
+def generate(model: Path, lines: list[str], gpu: bool = False) -> tuple[list[str], float, float]:
+    """The translations, and the seconds of fairseq's generator and of the command."""
     fresh_folder(FOLDER.name)
     vocabulary, dictionary = Vocabulary(model / MODEL_FILE), model / DICTIONARY_FILE
-    write_lines(FOLDER / "test.en", map(" ".join, vocabulary.encode(lines)))
-    flags = "-s en -t de --only-source --testpref test --destdir bin --srcdict".split()
-    timed(fairseq("preprocess", *flags, dictionary), FOLDER)
-    shutil.copy(dictionary, FOLDER / "bin/dict.de.txt")
-    flags = f"bin -s en -t de --beam {BEAM} --batch-size 64 --cpu --num-workers 0".split()
-    flags += ["--user-dir", str(PLUGINS)]
+    about = read_about(model)
+    pair = ["-s", about.source, "-t", about.target]
+    write_lines(FOLDER / f"test.{about.source}", map(" ".join, vocabulary.encode(lines)))
+    flags = "--only-source --testpref test --destdir bin --srcdict".split()
+    timed(fairseq("preprocess", *pair, *flags, dictionary), FOLDER)
+    shutil.copy(dictionary, FOLDER / f"bin/dict.{about.target}.txt")
+    flags = ["bin", *pair, f"--beam={BEAM}", f"--user-dir={PLUGINS}"]
+    flags += device_flags(gpu, decoding=True)
     ran = timed(
         fairseq("generate", *flags, "--path", model / "checkpoint.pt"), FOLDER, STOCK_SETTINGS
     )
     speed = float(re.findall(r"\(([\d.]+) sentences/s", ran.printed)[0])
-    busy = ran.processor_seconds / ran.seconds  # fairseq's figure is by the clock
-    return (
-        vocabulary.decode(hypotheses(ran.printed)),
-        len(lines) / speed * busy,
-        ran.processor_seconds,
-    )
+    whole = ran.seconds if gpu else ran.processor_seconds  # fairseq's figure is by the clock
+    own = len(lines) / speed * whole / ran.seconds
+    return vocabulary.decode(hypotheses(ran.printed)), own, whole
 
 
 def measure() -> list[Row]:

@@ -14,6 +14,7 @@ from benchmarks.common import (
     STOCK_SETTINGS,
     TARGET_BLEU,
     WORK,
+    device_flags,
     fairseq,
     fresh_folder,
     hypotheses,
@@ -30,7 +31,7 @@ FLAGS = """
     --encoder-normalize-before --decoder-normalize-before --dropout 0.1
     --optimizer adam --adam-betas (0.9,0.98) --lr 0.005 --lr-scheduler inverse_sqrt
     --warmup-updates 500 --criterion label_smoothed_cross_entropy --label-smoothing 0.1
-    --max-tokens 2048 --cpu --num-workers 0 --disable-validation --no-last-checkpoints
+    --max-tokens 2048 --disable-validation --no-last-checkpoints
     --log-format json --log-interval 50
 """.split()
 MAX_EPOCHS = 16
@@ -56,17 +57,18 @@ def prepare() -> None:
     timed(fairseq("preprocess", *flags.split()), FOLDER)
 
 
-def greedy_bleu(checkpoint: Path) -> float:
-    flags = "--gen-subset valid --beam 1 --batch-size 64 --cpu --num-workers 0".split()
+def greedy_bleu(checkpoint: Path, gpu: bool) -> float:
+    flags = ["--gen-subset=valid", "--beam=1", *device_flags(gpu, decoding=True)]
     printed = timed(fairseq("generate", "bin", "--path", checkpoint, *flags), FOLDER).printed
     pieces = SentencePieceProcessor(model_file=str(FOLDER / "spm.model"))
     translations = [pieces.decode(line) for line in hypotheses(printed)]
     return sacrebleu.corpus_bleu(translations, [lines_of("valid", "en")]).score
 
 
-def learning_curve() -> list[dict[str, float]]:
-    """The processor seconds so far and BLEU after each epoch, up to the target."""
-    command = fairseq("train", FOLDER / "bin", *FLAGS, "--save-dir", FOLDER)
+def learning_curve(gpu: bool = False) -> list[dict[str, float]]:
+    """The seconds so far and BLEU after each epoch, up to the target. On a GPU, by the clock."""
+    command = fairseq("train", FOLDER / "bin", *FLAGS, *device_flags(gpu), "--save-dir", FOLDER)
+    seconds, resumed = 0.0, time.perf_counter()
     log, curve = FOLDER / "train.log", []
     with (
         log.open("w") as out,
@@ -78,14 +80,18 @@ def learning_curve() -> list[dict[str, float]]:
                 while not checkpoint.exists():
                     if trainer.poll() is not None:
                         raise SystemExit(f"fairseq-train stopped; see {log}")
-                    time.sleep(0.5)
+                    time.sleep(0.1)
                 trainer.send_signal(signal.SIGSTOP)  # scoring is off the clock
-                seconds = sum(psutil.Process(trainer.pid).cpu_times()[:2])
-                curve.append({"epoch": epoch, "seconds": seconds, "bleu": greedy_bleu(checkpoint)})
+                seconds += time.perf_counter() - resumed
+                if not gpu:
+                    seconds = sum(psutil.Process(trainer.pid).cpu_times()[:2])
+                bleu = greedy_bleu(checkpoint, gpu)
+                curve.append({"epoch": epoch, "seconds": seconds, "bleu": bleu})
                 print("stock", curve[-1], flush=True)
                 if curve[-1]["bleu"] >= TARGET_BLEU:
                     return curve
                 trainer.send_signal(signal.SIGCONT)
+                resumed = time.perf_counter()
         finally:
             trainer.kill()
     raise SystemExit(f"stock fairseq did not reach {TARGET_BLEU} BLEU in {MAX_EPOCHS} epochs")
@@ -95,7 +101,8 @@ def tokens_per_second(updates: int) -> float:
     """Target tokens for each processor second of a short run, without its start-up."""
     runs = []
     for count in (1, updates + 1):
-        command = fairseq("train", "bin", *FLAGS, "--no-save", "--max-update", count)
+        flags = [*FLAGS, *device_flags(gpu=False), "--no-save", "--max-update", count]
+        command = fairseq("train", "bin", *flags)
         ran = timed(command, FOLDER, STOCK_SETTINGS)
         summary = next(line for line in ran.printed.split("\n") if "train_wpb" in line)
         batch = float(json.loads(summary[summary.index("{") :])["train_wpb"])

@@ -1,6 +1,9 @@
 """Time to 38 BLEU and tokens a second, against stock fairseq. Processor time, one thread."""
 
 import json
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 from benchmarks import stock
@@ -14,42 +17,62 @@ from benchmarks.common import (
     stillhouse,
     timed,
 )
+from stillhouse.hardware import choose_precision
 from stillhouse.text import write_lines
 
-SHORT_RUN, SPEED_UPDATES = 2, 80
-MODEL = "small"
-TRAINING = {"dropout": 0.1, "average": 30, "validate_every": 10_000}
-BUDGETS = (5.5, 7.5)  # epochs
+SHORT_RUN, SPEED_UPDATES = 2, 200
+MODEL = "tiny"
+TRAINING = {"dropout": 0.05, "average": 30, "validate_every": 10_000}
+BUDGETS = (4, 4.5, 5.5)  # epochs
 STOCK_SHAPE = {"encoder_layers": 4, "decoder_layers": 4, "width": 128, "feed_forward": 256}
+FULL_SOFTMAX = {"softmax_sample": 0}
+FIGURES = {
+    "Time to 38.0 validation BLEU": "s",
+    "Validation BLEU by then": "BLEU",
+    "Training, same shape and batch": "tokens/s",
+    "The same, full softmax": "tokens/s",
+}
 
 
-def train(system: dict[str, Any], valid_lines: int | None = None) -> tuple[float, dict[str, Any]]:
-    """The training job's seconds, Snakemake's start included, and its record."""
-    name, folder = "timed", fresh_folder("training")
+def candidates(**training: str) -> list[dict[str, Any]]:
+    """The system that is timed, at each budget."""
+    settings = [{**TRAINING, **training, "epochs": epochs} for epochs in BUDGETS]
+    return [{"model": MODEL, "training": each} for each in settings]
+
+
+def config_for(
+    system: dict[str, Any], folder: Path, valid_lines: int | None = None
+) -> dict[str, Any]:
+    """An experiment with one system on Multi30k. Its validation set is written to `folder`."""
     for lang in ("de", "en"):
         write_lines(folder / f"valid.{lang}", lines_of("valid", lang)[:valid_lines])
     parts = {
         part: {"path": {lang: str(multi30k(part, lang)) for lang in ("de", "en")}}
         for part in ("train", "test")
     }
-    config = {
-        "name": name,
+    return {
+        "name": "timed",
         "pairs": ["de-en"],
         "corpora": {"train": parts["train"]},
         "valid": {"path": "valid.{lang}"},
         "tests": {"test": parts["test"]},
         "clean": {"language_id": "none", "skip": ["unlikely pair", "different numbers"]},
         "hardware": {"device": "cpu", "threads": 1},
-        "systems": {name: {"data": ["train"], **system}},
+        "systems": {"timed": {"data": ["train"], **system}},
     }
-    (folder / "config.yaml").write_text(json.dumps(config))
+
+
+def train(system: dict[str, Any], valid_lines: int | None = None) -> tuple[float, dict[str, Any]]:
+    """The training job's seconds, Snakemake's start included, and its record."""
+    folder = fresh_folder("training")
+    (folder / "config.yaml").write_text(json.dumps(config_for(system, folder, valid_lines)))
     timed(stillhouse("run", "--until", "binarise"), folder)
     seconds = timed(stillhouse("run", "--until", "train"), folder).processor_seconds
     about = next(folder.glob("results/*/work/train/*/model.json"))
     return seconds, json.loads(about.read_text())["training"][0]
 
 
-def tokens_per_second(**training: int) -> float:
+def tokens_per_second(**training: object) -> float:
     """As for stock fairseq. Our one validation is in both runs."""
     runs = []
     for updates in (SHORT_RUN, SHORT_RUN + SPEED_UPDATES):
@@ -60,24 +83,38 @@ def tokens_per_second(**training: int) -> float:
     return float((runs[1][0] - runs[0][0]) / (runs[1][1] - runs[0][1]))
 
 
-def shortest_run() -> tuple[float, float]:
+def shortest_run(precision: str) -> tuple[float, float]:
     """The seconds and BLEU of the smallest budget that is enough, as the rate cools to its end."""
-    for epochs in BUDGETS:
-        seconds, record = train({"model": MODEL, "training": {**TRAINING, "epochs": epochs}})
+    for system in candidates(precision=precision):
+        seconds, record = train(system)
         bleu = record["validation"][-1]["bleu"]
-        print("ours", {"epochs": epochs, "seconds": seconds, "bleu": bleu}, flush=True)
+        print("ours", system["training"], {"seconds": seconds, "bleu": bleu}, flush=True)
         if bleu >= TARGET_BLEU:
             return seconds, bleu
     raise SystemExit(f"the tuned path did not reach {TARGET_BLEU} BLEU")
 
 
-def measure() -> list[Row]:
-    seconds, best = shortest_run()
+def stock_figures() -> tuple[float, ...]:
     stock.prepare()
-    reached, speed = stock.learning_curve()[-1], stock.tokens_per_second(SPEED_UPDATES)
+    speed, reached = stock.tokens_per_second(SPEED_UPDATES), stock.learning_curve()[-1]
+    return reached["seconds"], reached["bleu"], speed, speed
+
+
+def our_figures(precision: str) -> tuple[float, ...]:
+    speeds = (tokens_per_second(precision=precision, **more) for more in ({}, FULL_SOFTMAX))
+    return *shortest_run(precision), *speeds
+
+
+def measure() -> list[Row]:
+    """Side by side, in fp32 and also in bf16 if the processor has it. Stock fairseq has no bf16."""
+    precisions = dict.fromkeys([choose_precision("auto", gpu=False), "fp32"])
+    for part, lang in product(("train", "valid"), ("de", "en")):
+        multi30k(part, lang)  # or both sides would download it at once
+    with ProcessPoolExecutor(1) as beside:
+        theirs = beside.submit(stock_figures)
+        ours = {precision: our_figures(precision) for precision in precisions}
     return [
-        row("Time to 38.0 validation BLEU", "s", seconds, reached["seconds"]),
-        row("Validation BLEU by then", "BLEU", best, reached["bleu"]),
-        row("Training, same shape and batch", "tokens/s", tokens_per_second(), speed),
-        row("The same, full softmax", "tokens/s", tokens_per_second(softmax_sample=0), speed),
+        {"precision": precision, **row(*named, own, baseline)}
+        for precision, figures in ours.items()
+        for named, own, baseline in zip(FIGURES.items(), figures, theirs.result(), strict=True)
     ]

@@ -3,36 +3,22 @@
 import shutil
 
 import pytest
-import tokenizers
 import torch
 import toy
 import transformers
 
+from benchmarks.hub_models import write_bert, write_t5
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
 from stillhouse.plugins.hub_states import HubStates
 from stillhouse.subwords.vocabulary import EOS, PAD, Vocabulary
 
-
-def save_tokenizer(folder):
-    words = ["<pad>", "</s>", "<unk>", ".", "translate:", *toy.ENGLISH, *toy.GERMAN]
-    own = tokenizers.Tokenizer(
-        tokenizers.models.WordLevel({w: n for n, w in enumerate(words)}, "<unk>")
-    )
-    own.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-    own.post_processor = tokenizers.processors.TemplateProcessing("$A </s>", None, [("</s>", 1)])
-    special = {"pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
-    transformers.PreTrainedTokenizerFast(tokenizer_object=own, **special).save_pretrained(folder)
-    return len(words)
+WORDS = toy.ENGLISH + toy.GERMAN
 
 
 @pytest.fixture
 def bert(project):
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-    shape = transformers.BertConfig(vocab_size=save_tokenizer(project / "bert"), **sizes)
-    transformers.BertModel(shape).save_pretrained(project / "bert")
-    return project / "bert"
+    return write_bert(project / "bert", WORDS)
 
 
 def test_each_of_our_pieces_gets_the_state_of_the_word_that_it_is_in(bert, models):
@@ -41,8 +27,8 @@ def test_each_of_our_pieces_gets_the_state_of_the_word_that_it_is_in(bert, model
     found = HubStates(bert, vocabulary)(torch.tensor([[*ids, EOS, PAD]]))[0].float()
     words = transformers.AutoTokenizer.from_pretrained(bert)(line, return_tensors="pt")
     theirs = transformers.AutoModel.from_pretrained(bert)(**words).last_hidden_state[0]
-    assert len(ids) > 5
-    torch.testing.assert_close(found[[0, -4, -3, -2]], theirs[:4], atol=0.01, rtol=0.01)
+    assert len(found) - 2 == len(ids) > 5
+    torch.testing.assert_close(found[[0, -5, -4, -3]], theirs[:4], atol=0.01, rtol=0.01)
 
 
 def test_model_with_hub_features_carries_its_encoder(project, bert):
@@ -60,19 +46,7 @@ def test_layer_that_the_encoder_lacks_is_named(project, bert):
 
 
 def test_fine_tuning_teaches_a_hub_model_the_pair(project):
-    torch.manual_seed(0)
-    shape = transformers.T5Config(
-        vocab_size=save_tokenizer(project / "t5"),
-        d_model=48,
-        d_kv=12,
-        d_ff=64,
-        num_layers=1,
-        num_heads=4,
-        dropout_rate=0.0,
-        decoder_start_token_id=0,
-        task_specific_params={"translation_en_to_de": {"prefix": "translate: "}},
-    )
-    transformers.T5ForConditionalGeneration(shape).save_pretrained(project / "t5")
+    write_t5(project / "t5", WORDS)
     tuning = {"data": "real", "updates": 200, "rate": 0.01}
     systems = {
         "before": {"pretrained": "./t5"},
