@@ -1,5 +1,7 @@
 """Scaled dot-product attention, in the way that is fastest on each device."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -21,7 +23,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causa
 
 def _attend_one_step(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
     """With one query, a matrix product for each head costs more to start than to do."""
-    scores = (key * (query * query.size(3) ** -0.5)).sum(3).float()
+    scores = (key * (query / math.sqrt(query.size(3)))).sum(3).float()
     if mask is not None:
         scores = scores.masked_fill(~mask.squeeze(-2), -torch.inf)
     return (scores.softmax(2).to(value.dtype)[..., None] * value).sum(2, keepdim=True)

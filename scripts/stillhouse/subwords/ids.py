@@ -59,4 +59,4 @@ class IdLines:
         """The ids of these lines, one line after another."""
         sizes, starts = self.sizes[lines], self._bytes_before[lines] // self._ids.itemsize
         moves = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
-        return self._ids.take(moves + np.arange(len(moves)))
+        return np.asarray(self._ids[moves + np.arange(len(moves))])
