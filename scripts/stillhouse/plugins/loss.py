@@ -34,6 +34,7 @@ class FusedLoss(torch.autograd.Function):
 
     A lesson mixes the teacher's distribution into that target. Gradients are taken chunk by chunk
     in the forward pass, so logits are never kept. Rows after the first `count` are fillers.
+    The biases are in fp32, so adding them makes the logits fp32 too.
     """
 
     @staticmethod
@@ -61,12 +62,12 @@ class FusedLoss(torch.autograd.Function):
             rows, real = slice(start, start + chunk), slice(max(0, count - start))
             part, wanted = states[rows], target[rows][real, None]
             logits = torch.mm(part, weight.T)
-            logs = logits[real].float().add_(bias).log_softmax(1)
+            logs = (logits[real] + bias).log_softmax(1)
             loss -= sure * logs.gather(1, wanted).sum()
             loss -= smoothing * (logs.sum(0) @ spread)
             if lesson:
                 known = torch.mm(lesson.states[rows], lesson.weight.T)
-                taught = known[real].float().add_(lesson.bias).softmax(1)
+                taught = (known[real] + lesson.bias).softmax(1)
                 loss -= lesson.share * (taught.flatten() @ logs.flatten())
             if learn:
                 # MKL's exp is slow on AMD's processors, and exp2 does not use it.

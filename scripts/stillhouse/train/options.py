@@ -48,8 +48,7 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
             },
             "distributed_training": {
                 "distributed_world_size": world,
-                "find_unused_parameters": any(p.objective != "translate" for p in run.parts)
-                or run.engine == "fairseq",
+                "find_unused_parameters": run.may_skip_weights,
                 "gradient_as_bucket_view": True,
             },
             "dataset": {

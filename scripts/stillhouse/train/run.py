@@ -68,6 +68,12 @@ class Run(BaseModel, extra="forbid"):
     def only_predicts(self) -> bool:
         return all(part.objective not in ("translate", "denoise") for part in self.parts)
 
+    @property
+    def may_skip_weights(self) -> bool:
+        """Whether a batch can leave some weights unused. DDP then has to look for them."""
+        predicts = any(part.objective not in ("translate", "denoise") for part in self.parts)
+        return predicts or self.engine == "fairseq"
+
     def valid_parts(self) -> list[Part]:
         """The translation directions if there are any, else the other objectives."""
         tagged = bool(self.directions)
