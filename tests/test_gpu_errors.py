@@ -2,6 +2,7 @@
 
 import ctypes
 import subprocess
+import sys
 
 import pytest
 import torch
@@ -120,8 +121,7 @@ def test_ctranslate2_error_names_the_cause_and_the_remedy(machine, raised, messa
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_missing_driver_is_not_taken_for_an_old_one():
-    import ctranslate2
-
-    with pytest.raises(RuntimeError) as error:
-        ctranslate2.get_supported_compute_types("cuda")
-    assert "asked for a GPU and sees none" in hardware.ctranslate2_problem(error.value)
+    """In a new process, as CTranslate2 raises that error only the first time."""
+    code = "from stillhouse.decode import engine as e; e.ctranslate2_device(e.Compute(gpu=True))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "asked for a GPU and sees none" in done.stderr.splitlines()[-1]

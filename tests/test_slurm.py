@@ -210,18 +210,11 @@ def test_only_a_steps_own_job_is_requeued_and_only_after_progress(
 
 def test_fine_tuning_saves_by_the_clock_and_so_can_be_requeued(project, command, monkeypatch):
     import transformers
-    from test_hub_training import save_tokenizer
 
+    from benchmarks.hub_models import write_t5
     from stillhouse.train import finetune
 
-    sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
-    shape = transformers.T5Config(
-        vocab_size=save_tokenizer(project / "t5"),
-        decoder_start_token_id=0,
-        task_specific_params={"translation_en_to_de": {"prefix": "translate: "}},
-        **sizes,
-    )
-    transformers.T5ForConditionalGeneration(shape).save_pretrained(project / "t5")
+    write_t5(project / "t5", toy.ENGLISH + toy.GERMAN)
     command("squeue", "echo 0:04")
     command("scontrol", f"touch {project}/requeued")
     monkeypatch.setenv("SLURM_JOB_ID", "7")

@@ -53,7 +53,7 @@ def steps(tmp_path_factory):
         "1 2\t1 2",
     ]
     toy.write(folder / "odd.tsv", odd)
-    config = toy.one_system({**toy.BRIEF, "precision": "fp32"})
+    config = toy.one_system({**toy.BRIEF, "precision": "fp32", "weight_decay": "auto"})
     config["corpora"]["odd"] = {"path": "odd.tsv", "langs": ["en", "de"]}
     config["corpora"]["site"] = {"crawl": "site", "align": "fast"}
     config["valid"] = {"holdout": "real", "size": 20}

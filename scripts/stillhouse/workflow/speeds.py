@@ -12,7 +12,7 @@ from stillhouse.workflow.workload import Workload
 
 CHECKS = Path("results/.check")  # no experiment's name begins with a dot
 SPEEDS_FILE = CHECKS / "speeds.json"
-UPDATE_LIMIT_SECONDS = 5.0  # a model whose update would take longer is timed on a stand-in
+UPDATE_LIMIT_SECONDS = 2.5  # a model whose update would take longer is timed on a stand-in
 
 
 class Speed(BaseModel):
