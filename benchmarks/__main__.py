@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.common import WORK
 from stillhouse.errors import UserError
-from stillhouse.hardware import choose_precision, processor_name
+from stillhouse.runtime.hardware import choose_precision, processor_name
 from stillhouse.workflow.stages import STAGES
 
 ALL = [

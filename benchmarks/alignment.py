@@ -18,9 +18,9 @@ from benchmarks.common import (
     stillhouse,
     timed,
 )
-from stillhouse import shared_models
+from stillhouse.cli import cached_models
 from stillhouse.config.cleaning import DEFAULT_ENCODER
-from stillhouse.text import read_lines, write_lines
+from stillhouse.text.lines import read_lines, write_lines
 
 TIMED_ARTICLE = "test2"
 EMBED_RUNS = f"""
@@ -88,6 +88,6 @@ def mining(folder: Path, lines: int = 300, shared: int = 100) -> Iterator[Row]:
 
 def measure() -> list[Row]:
     folder = fresh_folder("alignment")
-    shared_models.encoder()
+    cached_models.encoder()
     with one_core():
         return [*on_text_berg(folder), *growth(folder), *mining(folder)]

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from benchmarks.common import DATA, Row, fresh_folder, peer, row, stillhouse, timed
 from benchmarks.labelled import BAD, GOOD, LEFT_OUT, Labelled, clean_test_sets, paracrawl
-from stillhouse import shared_models
+from stillhouse.cli import cached_models
 from stillhouse.config.cleaning import Rules
 from stillhouse.corpus.clean import Cleaner
 from stillhouse.corpus.funnel import KEPT, Funnel
-from stillhouse.text import Row as Pair
-from stillhouse.text import normalise, read_lines, write_lines, write_rows
+from stillhouse.text.lines import Row as Pair
+from stillhouse.text.lines import normalise, read_lines, write_lines, write_rows
 
 SIMILARITY_EVERY = 3  # the encoder is slow on a CPU, so it judges every third pair
 
@@ -64,7 +64,7 @@ NEWS = sorted(DATA.glob("news/*.eng.gz"))
 
 
 def speed(folder: Path) -> Iterator[Row]:
-    pairs, model = list(german_pairs()), shared_models.language_id()
+    pairs, model = list(german_pairs()), cached_models.language_id()
     seconds = []
     for part in (pairs[:2000], pairs):
         write_rows(folder / "pairs.tsv", part)
@@ -94,7 +94,7 @@ def shares(jobs: Sequence[Labelled], kept: Sequence[set[tuple[str, ...]]]) -> tu
 
 
 def kept_by_us(job: Labelled, encoder: Path | None = None) -> set[tuple[str, ...]]:
-    cleaner = Cleaner(job.langs, Rules(), shared_models.language_id(), encoder)
+    cleaner = Cleaner(job.langs, Rules(), cached_models.language_id(), encoder)
     return set(map(tuple, cleaner.clean(job.pairs, Funnel())))
 
 
@@ -108,7 +108,7 @@ def crawled_text(folder: Path) -> Iterator[Row]:
     yield row("ParaCrawl, bad pairs dropped", "%", ours[1], theirs[1])
     every = slice(None, None, SIMILARITY_EVERY)
     jobs = [Labelled(job.langs, job.pairs[every], job.labels[every]) for job in jobs]
-    ours = shares(jobs, [kept_by_us(job, shared_models.encoder()) for job in jobs])
+    ours = shares(jobs, [kept_by_us(job, cached_models.encoder()) for job in jobs])
     yield row("With similarity, good pairs kept", "%", ours[0])
     yield row("With similarity, bad pairs dropped", "%", ours[1])
 
@@ -116,7 +116,7 @@ def crawled_text(folder: Path) -> Iterator[Row]:
 def clean_text() -> Iterator[Row]:
     for name, job in clean_test_sets():
         funnel = Funnel()
-        list(Cleaner(job.langs, Rules(), shared_models.language_id()).clean(job.pairs, funnel))
+        list(Cleaner(job.langs, Rules(), cached_models.language_id()).clean(job.pairs, funnel))
         yield row(f"{name}, kept", "%", 100 * funnel.total()[KEPT] / len(job.pairs))
 
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.corpus.fetch import DOWNLOAD_FILE, fetch
-from stillhouse.install import own_environment
-from stillhouse.paths import RESOURCES
-from stillhouse.text import read_lines, write_lines
+from stillhouse.runtime.install import own_environment
+from stillhouse.runtime.paths import RESOURCES
+from stillhouse.text.lines import read_lines, write_lines
 
 WORK = Path("results/benchmarks").resolve()
 DATA = Path(os.environ.get("STILLHOUSE_TEST_DATA", "../shared/data")).resolve()

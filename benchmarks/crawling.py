@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import handbook
 from benchmarks.common import Row, fresh_folder, one_core, row, stillhouse, timed
-from stillhouse import shared_models
+from stillhouse.cli import cached_models
 
 
 def by_url(url: str, lang: str, out: Path) -> Iterator[Row]:
@@ -24,7 +24,7 @@ def by_url(url: str, lang: str, out: Path) -> Iterator[Row]:
 
 def measure() -> list[Row]:
     folder, rows = fresh_folder("crawling"), list[Row]()
-    shared_models.encoder()
+    cached_models.encoder()
     with handbook.served() as url, one_core():
         for lang in ("de", "ja"):
             rows += by_url(url, lang, folder / "out")

@@ -21,10 +21,10 @@ from benchmarks.common import (
     timed,
 )
 from stillhouse.decode.translator import Translator
-from stillhouse.model.folder import read_about
-from stillhouse.paths import PLUGINS
+from stillhouse.model.folder import read_model_info
+from stillhouse.runtime.paths import PLUGINS
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, Vocabulary
-from stillhouse.text import write_lines
+from stillhouse.text.lines import write_lines
 
 MODELS = Path("results/multi30k/en-de/models").resolve()
 FOLDER = WORK / "decoding"
@@ -35,12 +35,12 @@ def generate(model: Path, lines: list[str], gpu: bool = False) -> tuple[list[str
     """The translations, and the seconds of fairseq's generator and of the command."""
     fresh_folder(FOLDER.name)
     vocabulary, dictionary = Vocabulary(model / MODEL_FILE), model / DICTIONARY_FILE
-    about = read_about(model)
-    pair = ["-s", about.source, "-t", about.target]
-    write_lines(FOLDER / f"test.{about.source}", map(" ".join, vocabulary.encode(lines)))
+    info = read_model_info(model)
+    pair = ["-s", info.source, "-t", info.target]
+    write_lines(FOLDER / f"test.{info.source}", map(" ".join, vocabulary.encode(lines)))
     flags = "--only-source --testpref test --destdir bin --srcdict".split()
     timed(fairseq("preprocess", *pair, *flags, dictionary), FOLDER)
-    shutil.copy(dictionary, FOLDER / f"bin/dict.{about.target}.txt")
+    shutil.copy(dictionary, FOLDER / f"bin/dict.{info.target}.txt")
     flags = ["bin", *pair, f"--beam={BEAM}", f"--user-dir={PLUGINS}"]
     flags += device_flags(gpu, decoding=True)
     ran = timed(

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from stillhouse.config.load import parse_experiment
-from stillhouse.hardware import Compute
+from stillhouse.runtime.hardware import Compute
+from stillhouse.store.entries import Store
 from stillhouse.workflow.graph import Graph
 from stillhouse.workflow.job import job_for, run_job
-from stillhouse.workflow.store import Store
 
 
 def build(

@@ -12,14 +12,14 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.common import DATA
 from benchmarks.labelled import BAD, GOOD, LEFT_OUT, PARACRAWL, Labelled, paracrawl, translations
-from stillhouse import shared_models
 from stillhouse.align.encoder import Encoder
+from stillhouse.cli import cached_models
 from stillhouse.config.cleaning import Rules
-from stillhouse.corpus import noise
+from stillhouse.corpus import noise_model
 from stillhouse.corpus.clean import Cleaner
 from stillhouse.corpus.features import Table, features
-from stillhouse.hardware import Compute
-from stillhouse.text import Row
+from stillhouse.runtime.hardware import Compute
+from stillhouse.text.lines import Row
 
 FITTED = [lang for lang in PARACRAWL if lang not in LEFT_OUT]
 NETWORKS, UNITS = 4, 16
@@ -38,7 +38,7 @@ class Block(NamedTuple):
 
 
 def block_of(data: Labelled) -> Block:
-    reasons, chances = Cleaner(data.langs, Rules(), shared_models.language_id()).screen(data.pairs)
+    reasons, chances = Cleaner(data.langs, Rules(), cached_models.language_id()).screen(data.pairs)
     passed, labels = np.array([not reason for reason in reasons]), np.array(data.labels)
     pairs = [pair for pair, reason in zip(data.pairs, reasons, strict=True) if not reason]
     views = features(pairs, chances)
@@ -91,12 +91,12 @@ def cross_validated(tested: list[Block], others: list[Block], folds: int = 3) ->
     """Each tested block's evidence, from a model that has not seen its language."""
     unseen = [FITTED[fold::folds] for fold in range(folds)]
     models = [fit([b for b in tested + others if b.lang not in langs]) for langs in unseen]
-    return [noise.evidence(b.views, models[FITTED.index(b.lang) % folds]) for b in tested]
+    return [noise_model.evidence(b.views, models[FITTED.index(b.lang) % folds]) for b in tested]
 
 
 def caution(tested: list[Block], odds: list[Table]) -> float:
     """The odds against a pair at which `GOOD_KEPT` of the good ones stay."""
-    chances = np.concatenate([noise.noise(each, 1.0) for each in odds])
+    chances = np.concatenate([noise_model.noise(each, 1.0) for each in odds])
     chances = np.append(chances, [1.0 for block in tested for _ in block.dropped])
     labels = [
         *(label for b in tested for label in b.labels),
@@ -108,7 +108,7 @@ def caution(tested: list[Block], odds: list[Table]) -> float:
 
 
 def fit_similarity(tested: list[Block], odds: list[Table]) -> dict[str, Any]:
-    encoder, draw = Encoder(shared_models.encoder(), Compute()), np.random.default_rng(0)
+    encoder, draw = Encoder(cached_models.encoder(), Compute()), np.random.default_rng(0)
     rows, bad = [], []
     for block, evidence in zip(tested, odds, strict=True):
         at = draw.permutation(np.flatnonzero(np.isin(block.labels, GOOD + BAD)))[:EMBEDDED_PAIRS]
@@ -139,7 +139,7 @@ def main() -> None:
     model = fit(tested + others) | {"caution": caution(tested, odds)}
     model |= fit_similarity(tested, odds)
     rounded = {name: np.round(np.float64(value), 4).tolist() for name, value in model.items()}
-    noise.WEIGHTS_FILE.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
+    noise_model.WEIGHTS_FILE.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ from benchmarks.common import TARGET_BLEU, Row, fresh_folder, lines_of, row, tim
 from benchmarks.direct import build
 from benchmarks.gpu_paths import Paths, failures
 from stillhouse.decode.translator import Translator
-from stillhouse.hardware import Compute, child_environment, require_gpu
-from stillhouse.install import ensure_installed
-from stillhouse.model.folder import read_about
+from stillhouse.model.folder import read_model_info
+from stillhouse.runtime.hardware import Compute, child_environment, require_gpu
+from stillhouse.runtime.install import ensure_installed
 
 PATH_PAIRS, DECODED_LINES = 600, 20_000
 
@@ -41,7 +41,7 @@ def train(gpu: bool) -> tuple[float, float, Path]:
         command = [sys.executable, "-m", "benchmarks.direct", str(file), "train", *["gpu"] * gpu]
         seconds = timed(command, Path.cwd(), child_environment()).seconds
         model = build(folder, config, last="package")["package"]
-        if (bleu := read_about(model).training[0]["validation"][-1]["bleu"]) >= TARGET_BLEU:
+        if (bleu := read_model_info(model).training[0]["validation"][-1]["bleu"]) >= TARGET_BLEU:
             return seconds, bleu, model
     raise SystemExit(f"no budget reached {TARGET_BLEU} BLEU")
 

@@ -14,9 +14,9 @@ from benchmarks import hub_models
 from benchmarks.direct import build
 from benchmarks.variants import MODEL, SYSTEMS, TRAINING
 from stillhouse.align.encoder import Encoder, convert_encoder
-from stillhouse.hardware import Compute
-from stillhouse.model.folder import read_about
-from stillhouse.text import write_lines
+from stillhouse.model.folder import read_model_info
+from stillhouse.runtime.hardware import Compute
+from stillhouse.text.lines import write_lines
 
 _HELD_OUT = 10
 _LEARNS = {"updates": 40, "batch_tokens": 1024, "validate_every": 20}
@@ -97,7 +97,7 @@ class Paths:
         system = _trained(**_LEARNS | {"batch_tokens": 1024 * devices}, **training)
         compute = Compute(gpu=self._compute.gpu, processes=devices)
         model = build(self._folder, self._config({"learner": system}), compute, "train")["train"]
-        (record,) = read_about(model).training
+        (record,) = read_model_info(model).training
         first, last = (point["loss"] for point in record["validation"])
         used = record["compute"]
         if not last < first < math.log2(1000):

@@ -19,12 +19,12 @@ from benchmarks.students import MODELS
 from stillhouse.align.lines import align_lines
 from stillhouse.config.load import load_experiment
 from stillhouse.decode.translator import Translator
-from stillhouse.hardware import Compute
+from stillhouse.runtime.hardware import Compute
 from stillhouse.score.files import score_files
-from stillhouse.text import batched, write_lines
+from stillhouse.store.entries import Store
+from stillhouse.text.lines import batched, write_lines
 from stillhouse.workflow.graph import Graph
 from stillhouse.workflow.job import job_for, run_job
-from stillhouse.workflow.store import Store
 
 SIZES = (1_000, 10_000)
 LANGS = ["en", "de"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchmarks.common import DATA
-from stillhouse.text import Row, normalise, read_lines
+from stillhouse.text.lines import Row, normalise, read_lines
 
 PARACRAWL = "bg cs da de es fi fr hu it lv mt nl pl ro sl".split()
 LEFT_OUT = PARACRAWL[2::3]  # nothing is fitted or tuned on these

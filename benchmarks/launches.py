@@ -17,9 +17,9 @@ from benchmarks.common import Row, fresh_folder, news, row
 from benchmarks.direct import build
 from stillhouse.config.presets import presets
 from stillhouse.config.recipe import MAX_PIECES, Part, Shape, Training
-from stillhouse.hardware import Compute, keep_freed_memory
 from stillhouse.plugins.batches import Batcher
-from stillhouse.text import write_lines
+from stillhouse.runtime.hardware import Compute, keep_freed_memory
+from stillhouse.text.lines import write_lines
 from stillhouse.train import checkpoints
 from stillhouse.train.loop import Loop
 from stillhouse.train.muon import Muon

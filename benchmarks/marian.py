@@ -16,7 +16,7 @@ from benchmarks.common import Row, fresh_folder, lines_of, one_core, peer, row, 
 from stillhouse.config.presets import presets
 from stillhouse.config.recipe import Shape
 from stillhouse.model.convert import write_ctranslate2
-from stillhouse.text import batched, write_lines
+from stillhouse.text.lines import batched, write_lines
 
 PIECES, BATCH, CANDIDATES = 32_000, 32, 50
 MARIAN = """

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks import handbook
 from benchmarks.common import Row, fresh_folder, row, stillhouse, timed
-from stillhouse.digests import json_sha256
-from stillhouse.text import read_rows
+from stillhouse.runtime.digests import json_sha256
+from stillhouse.text.lines import read_rows
 
 
 def by_content(lang: str, folder: Path) -> Iterator[Row]:

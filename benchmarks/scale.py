@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 
 from benchmarks.common import WORK, Row, fresh_folder, row, stillhouse, timed
-from stillhouse.text import write_lines
+from stillhouse.text.lines import write_lines
 
 FOLDER = WORK / "scale"
 LANGUAGES = "bg cs da de el es et fi fr hu it lt lv nl pl pt ro sk sl sv".split()

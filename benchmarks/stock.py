@@ -21,7 +21,7 @@ from benchmarks.common import (
     lines_of,
     timed,
 )
-from stillhouse.text import write_lines
+from stillhouse.text.lines import write_lines
 
 FOLDER = WORK / "stock"
 FLAGS = """

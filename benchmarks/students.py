@@ -10,9 +10,9 @@ from benchmarks.common import DATA, Row, fresh_folder, lines_of, one_core, row, 
 from benchmarks.decoding import generate
 from stillhouse.decode.translator import Translator
 from stillhouse.model.folder import size_mb
-from stillhouse.sentences import count_words
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
-from stillhouse.text import read_lines, write_lines
+from stillhouse.text.lines import read_lines, write_lines
+from stillhouse.text.sentences import count_words
 
 MODELS = Path("results/efficiency/en-de/models").resolve()
 MANY, BARE_BATCHES = 100_000, (256, 512, 1024)

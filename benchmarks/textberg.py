@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from benchmarks.common import DATA
-from stillhouse.text import normalise, read_lines
+from stillhouse.text.lines import normalise, read_lines
 
 Links = set[tuple[tuple[int, ...], ...]]
 TESTS = [f"test{number}" for number in range(4)]

@@ -6,7 +6,7 @@ from sacrebleu import BLEU
 from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
 from benchmarks.common import Row, lines_of, row
-from stillhouse.text import read_lines
+from stillhouse.text.lines import read_lines
 
 PUBLISHED_BLEU, PUBLISHED_LENGTH = 41.02, 12_103
 FOLDER = Path("results/stronger/en-de/translations")

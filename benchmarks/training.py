@@ -17,8 +17,8 @@ from benchmarks.common import (
     stillhouse,
     timed,
 )
-from stillhouse.hardware import choose_precision
-from stillhouse.text import write_lines
+from stillhouse.runtime.hardware import choose_precision
+from stillhouse.text.lines import write_lines
 
 SHORT_RUN, SPEED_UPDATES = 2, 200
 MODEL = "tiny"
@@ -68,8 +68,8 @@ def train(system: dict[str, Any], valid_lines: int | None = None) -> tuple[float
     (folder / "config.yaml").write_text(json.dumps(config_for(system, folder, valid_lines)))
     timed(stillhouse("run", "--until", "binarise"), folder)
     seconds = timed(stillhouse("run", "--until", "train"), folder).processor_seconds
-    about = next(folder.glob("results/*/work/train/*/model.json"))
-    return seconds, json.loads(about.read_text())["training"][0]
+    info = next(folder.glob("results/*/work/train/*/model.json"))
+    return seconds, json.loads(info.read_text())["training"][0]
 
 
 def tokens_per_second(**training: object) -> float:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from stillhouse.workflow.gpus import own_gpus
+from stillhouse.cluster.gpus import own_gpus
+from stillhouse.cluster.resources import compute_from
 from stillhouse.workflow.job import run_logged
-from stillhouse.workflow.resources import compute_from
 
 outputs = [Path(output) for output in snakemake.output]
 compute = compute_from(snakemake.resources)

@@ -23,5 +23,5 @@ seconds-between-status-checks: 2
 # sacct where it has a database, else squeue.
 __use_yte__: true
 __definitions__:
-  - from stillhouse.workflow.slurm import status_command
+  - from stillhouse.cluster.slurm import status_command
 slurm-status-command: ?status_command()

@@ -10,7 +10,7 @@ import toy
 import web
 from hypothesis import settings
 
-from stillhouse import shared_models
+from stillhouse.cli import cached_models
 from stillhouse.config.cleaning import DEFAULT_ENCODER
 from stillhouse.corpus.folder import write_corpus
 
@@ -106,7 +106,7 @@ def lid_mirror(request):
 def lid176(lid_mirror):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STILLHOUSE_MIRRORS", str(lid_mirror))
-        return shared_models.language_id()
+        return cached_models.language_id()
 
 
 @pytest.fixture(scope="session")
@@ -117,7 +117,7 @@ def encoder():
         assert file_exists(DEFAULT_ENCODER, "config.json")
     except Exception:
         pytest.skip("the model hub cannot be reached")
-    return shared_models.encoder()
+    return cached_models.encoder()
 
 
 @pytest.fixture

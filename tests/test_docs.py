@@ -9,7 +9,7 @@ import toy
 from conftest import ROOT
 
 from stillhouse.config.load import parse_experiment
-from stillhouse.config.reference import reference
+from stillhouse.config.manual import reference
 from stillhouse.config.yaml_file import read_yaml
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

@@ -13,11 +13,11 @@ from ruamel.yaml import YAML
 
 from stillhouse.config.load import parse_experiment
 from stillhouse.corpus.funnel import read_outcomes
-from stillhouse.hardware import Compute
+from stillhouse.plan.describe import is_stored
+from stillhouse.runtime.hardware import Compute
+from stillhouse.store.entries import Store
 from stillhouse.workflow.graph import Graph
 from stillhouse.workflow.job import job_for, run_job
-from stillhouse.workflow.plan import is_stored
-from stillhouse.workflow.store import Store
 
 ENGLISH = (
     "red blue green dog cat bird house tree runs sleeps sees small old water child sun".split()

@@ -1,3 +1,3 @@
-from stillhouse.cli import main
+from stillhouse.cli.main import main
 
 main()

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from stillhouse.align.vectors import Vectors, unit
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.progress import Progress, log
-from stillhouse.text import batched, by_length
+from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.progress import Progress, log
+from stillhouse.text.lines import batched, by_length
 
 T = TypeVar("T")
 _TOKENIZER_FILE, _HEAD_FILE, _MODEL_FOLDER = "tokenizer.json", "head.npz", "model"

@@ -12,8 +12,8 @@ from stillhouse.align.vectors import Vectors
 from stillhouse.corpus.folder import langs_of, rows_of, write_corpus
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.text import normalise
+from stillhouse.runtime.hardware import Compute
+from stillhouse.text.lines import normalise
 
 NEIGHBOURS = 4
 LEAST_MARGIN, LEAST_COSINE = 1.3, 0.6

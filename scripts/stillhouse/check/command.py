@@ -9,13 +9,13 @@ from typing import Any
 from stillhouse.check.findings import Findings, explained
 from stillhouse.check.report import describe_check
 from stillhouse.check.site import nodes_refused
+from stillhouse.cluster.resources import compute_for, is_cluster
 from stillhouse.config.schema import CheckRun, Experiment
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
+from stillhouse.plan.speeds import Speeds
+from stillhouse.runtime.hardware import Compute
 from stillhouse.workflow.graph import Graph
 from stillhouse.workflow.job import FAILURE_SUFFIX
-from stillhouse.workflow.resources import compute_for, is_cluster
-from stillhouse.workflow.speeds import Speeds
 from stillhouse.workflow.steps import Step
 
 _NOT_STARTED = (

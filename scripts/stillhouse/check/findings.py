@@ -9,8 +9,8 @@ from traceback import print_exc
 from pydantic import BaseModel
 
 from stillhouse.errors import UserError
-from stillhouse.progress import log
-from stillhouse.workflow.speeds import Speed
+from stillhouse.plan.speeds import Speed
+from stillhouse.runtime.progress import log
 
 _FILE = "findings.json"
 

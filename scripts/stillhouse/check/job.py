@@ -10,8 +10,8 @@ from stillhouse.check.text import easy_text, varied_text
 from stillhouse.check.timing import time_workload
 from stillhouse.check.trial import training_remedy, try_training
 from stillhouse.config.recipe import Training
-from stillhouse.hardware import Compute, first_card, processor_name, require_gpu
-from stillhouse.workflow.workload import Workload
+from stillhouse.plan.workload import Workload
+from stillhouse.runtime.hardware import Compute, first_card, processor_name, require_gpu
 
 
 def check_hardware(

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from stillhouse.check.findings import Findings, doing
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute, child_environment
-from stillhouse.locks import locked
+from stillhouse.runtime.hardware import Compute, child_environment
+from stillhouse.runtime.locks import locked
 from stillhouse.train.launch import launch_command
 
 PATIENCE_SECONDS = 120

@@ -7,8 +7,8 @@ from typing import Any
 
 from stillhouse.check.text import Text
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute, ctranslate2_problem
-from stillhouse.model.folder import read_about
+from stillhouse.model.folder import read_model_info
+from stillhouse.runtime.hardware import Compute, ctranslate2_problem
 from stillhouse.train.launch import train_model
 
 
@@ -18,12 +18,12 @@ def train(folder: Path, compute: Compute, text: Text, **settings: Any) -> dict[s
     out.mkdir(parents=True, exist_ok=True)
     with ctranslate2_explained(compute):
         train_model(out, folder, compute, folder / "board", **text.for_training(), **settings)
-    return read_about(out).training[0]
+    return read_model_info(out).training[0]
 
 
 def package(folder: Path) -> Path:
     """Make the model folder of what was trained in `folder`."""
-    from stillhouse.model.package import package_model
+    from stillhouse.export.package import package_model
 
     out = folder / "model"
     out.mkdir()

@@ -3,10 +3,10 @@
 import subprocess
 from collections.abc import Mapping
 
+from stillhouse.cluster.resources import resources_for
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.workflow.costs import Cost
-from stillhouse.workflow.resources import resources_for
+from stillhouse.plan.costs import Cost
+from stillhouse.runtime.hardware import Compute
 
 _OPTIONS = {
     "slurm_partition": "--partition",

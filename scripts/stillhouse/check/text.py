@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from stillhouse.corpus.folder import write_corpus
-from stillhouse.hardware import Compute
+from stillhouse.runtime.hardware import Compute
 from stillhouse.subwords.binarise import binarise
 from stillhouse.subwords.learn import learn_subwords
 

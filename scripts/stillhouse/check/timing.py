@@ -12,11 +12,11 @@ from stillhouse.check.models import ctranslate2_explained, package, train
 from stillhouse.check.text import SOURCE, TARGET, Text
 from stillhouse.config.recipe import DEFAULT_BEAM
 from stillhouse.corpus.folder import column_of
-from stillhouse.hardware import Compute
 from stillhouse.model.folder import CHECKPOINT_FILE
+from stillhouse.plan.speeds import UPDATE_LIMIT_SECONDS, Speed
+from stillhouse.plan.workload import Workload
+from stillhouse.runtime.hardware import Compute
 from stillhouse.subwords.vocabulary import EOS, MODEL_FILE, Vocabulary
-from stillhouse.workflow.speeds import UPDATE_LIMIT_SECONDS, Speed
-from stillhouse.workflow.workload import Workload
 
 _TRAINING_SECONDS, _MOST_TRAINING_MINUTES, _MOST_UPDATES = 10, 0.7, 250
 _DECODING_SECONDS = 0.5  # the least that is timed

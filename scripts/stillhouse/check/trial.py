@@ -18,8 +18,8 @@ from stillhouse.config.presets import presets
 from stillhouse.config.recipe import DEFAULT_BEAM, MAX_PIECES
 from stillhouse.corpus.folder import column_of
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute, child_environment
-from stillhouse.progress import report_to_stderr
+from stillhouse.runtime.hardware import Compute, child_environment
+from stillhouse.runtime.progress import report_to_stderr
 
 START_SECONDS = 240  # until the first checkpoint: a driver may first have to compile kernels
 _UPDATES, _FIRST_CHECKPOINT, _LEAST_BLEU = 150, 10, 30

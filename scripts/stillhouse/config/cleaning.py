@@ -10,7 +10,7 @@ from stillhouse.config.values import Sha256
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
 
 
-class LanguageModel(Settings):
+class LanguageIdModel(Settings):
     """A fastText language-id model. Give `path`, `url` with `sha256`, or `hub`."""
 
     path: str | None = None
@@ -31,7 +31,7 @@ class LanguageModel(Settings):
         return self
 
 
-LID_176 = LanguageModel(
+LID_176 = LanguageIdModel(
     url="https://dl.fbaipublicfiles.com/fasttext/supervised-models/lid.176.ftz",
     sha256="8f3472cfe8738a7b6099e8e999c3cbfae0dcd15696aac7d7738a8039db603e83",
 )
@@ -67,7 +67,7 @@ class Clean(Rules):
 
     language_id: Annotated[
         Annotated[Literal["lid.176", "train", "none"], Tag("<name>")]
-        | Annotated[LanguageModel, Tag("<mapping>")],
+        | Annotated[LanguageIdModel, Tag("<mapping>")],
         Discriminator(_name_or_mapping),
     ] = "lid.176"
     """fastText's published model, one trained from the experiment's text, none, or your own."""

@@ -9,13 +9,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from stillhouse.config.combinations import check_combinations
+from stillhouse.config.cross_checks import check_references
 from stillhouse.config.data import DATA_KINDS
-from stillhouse.config.references import check_references
 from stillhouse.config.schema import Check, Experiment
 from stillhouse.config.systems import SYSTEM_KINDS, Trained
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
-from stillhouse.paths import RESOURCES
+from stillhouse.runtime.paths import RESOURCES
 
 DEFAULT_CONFIG = Path("config.yaml")
 _TAGGED: dict[str, Any] = {

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from stillhouse.config.yaml_file import read_yaml
-from stillhouse.paths import RESOURCES
+from stillhouse.runtime.paths import RESOURCES
 
 _BUDGETS = ("epochs", "updates", "minutes")
 

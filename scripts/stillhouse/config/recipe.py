@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from stillhouse.paths import PLUGINS
+from stillhouse.runtime.paths import PLUGINS
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Beam = Annotated[int, Field(ge=1, le=64)]

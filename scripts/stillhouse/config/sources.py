@@ -17,7 +17,7 @@ from pydantic import (
 from stillhouse.config.cleaning import Rules
 from stillhouse.config.recipe import Settings
 from stillhouse.config.values import Language, Name, Requirement, Sha256, Template, listed
-from stillhouse.languages import closest
+from stillhouse.text.languages import closest
 
 NAMED = ("opus", "mtdata", "sacrebleu")
 KINDS = ("path", "url", "wheels", *NAMED, "crawl", "mine", "holdout")

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from stillhouse.languages import LANGUAGE
+from stillhouse.text.languages import LANGUAGE
 
 _PLACEHOLDERS = ("lang", "src", "trg", "pair")
 

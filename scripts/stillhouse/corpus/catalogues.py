@@ -7,8 +7,8 @@ from stillhouse.corpus.fetch import file_of
 from stillhouse.corpus.folder import write_corpus
 from stillhouse.corpus.formats.gettext import MAX_CATALOGUE_BYTES, entry_texts, parse_catalogue
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language
-from stillhouse.text import normalise
+from stillhouse.text.languages import base_language
+from stillhouse.text.lines import normalise
 
 _ALSO_FILED_AS = {
     "zh": ["zh_hans", "zh_cn"],

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillhouse.config.cleaning import Rules
-from stillhouse.corpus import noise
+from stillhouse.corpus import noise_model
 from stillhouse.corpus.features import features
 from stillhouse.corpus.folder import langs_of, rows_of, shard_lines, write_corpus
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.langid import Chances, LanguageId
 from stillhouse.corpus.rules import fault
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.progress import track
-from stillhouse.text import Row, batched, normalise
+from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.progress import track
+from stillhouse.text.lines import Row, batched, normalise
 
 BLOCK_ROWS = 2000  # are judged together
 _SWAPPED = 0.5  # each side is at least this likely to be in the other's language
@@ -59,13 +59,17 @@ class Cleaner:
         left = [number for number, reason in enumerate(reasons) if not reason]
         if not left or len(self.langs) == 1:
             return reasons
-        pairs, skip, model = [rows[number] for number in left], self.rules.skip, noise.weights()
+        pairs, skip, model = (
+            [rows[number] for number in left],
+            self.rules.skip,
+            noise_model.weights(),
+        )
         cosines = self._encoder.cosines(*zip(*pairs, strict=True)) if self._encoder else None
         if "unlikely pair" not in skip:
-            odds = noise.evidence(features(pairs, chances), model)
-            odds = odds if cosines is None else noise.with_similarity(odds, cosines, model)
+            odds = noise_model.evidence(features(pairs, chances), model)
+            odds = odds if cosines is None else noise_model.with_similarity(odds, cosines, model)
             caution = model["caution" if cosines is None else "similarity_caution"]
-            for number in compress(left, noise.noise(odds, caution) > self.rules.max_noise):
+            for number in compress(left, noise_model.noise(odds, caution) > self.rules.max_noise):
                 reasons[number] = "unlikely pair"
         if cosines is not None and "dissimilar" not in skip:
             for number in compress(left, cosines < self.rules.min_similarity):

@@ -9,7 +9,7 @@ from stillhouse.corpus import characters as kind
 from stillhouse.corpus.characters import Characters, Counts, Hashes
 from stillhouse.corpus.langid import Chances
 from stillhouse.corpus.rules import length
-from stillhouse.text import Row
+from stillhouse.text.lines import Row
 
 Table = NDArray[np.float64]  # a row for each pair
 _DOUBT = 20  # pairs; what is usual in a smaller block says little about its languages

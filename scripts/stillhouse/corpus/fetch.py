@@ -18,8 +18,8 @@ from urllib3.exceptions import HTTPError
 
 from stillhouse.config.values import file_name
 from stillhouse.errors import UserError
-from stillhouse.progress import Progress, log
-from stillhouse.text import atomic
+from stillhouse.runtime.progress import Progress, log
+from stillhouse.text.lines import atomic
 
 DOWNLOAD_FILE = "download"
 MIRRORS_VARIABLE = "STILLHOUSE_MIRRORS"

@@ -7,15 +7,15 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from stillhouse.text import Row, read_rows, write_rows
+from stillhouse.text.lines import Row, read_rows, write_rows
 
 TEXT_FILE = "text.tsv.zst"
-_ABOUT_FILE = "corpus.json"
+_INFO_FILE = "corpus.json"
 
 
 def write_corpus(out: Path, langs: Sequence[str], rows: Iterable[Row]) -> int:
     count = write_rows(out / TEXT_FILE, rows)
-    (out / _ABOUT_FILE).write_text(json.dumps({"langs": list(langs), "lines": count}))
+    (out / _INFO_FILE).write_text(json.dumps({"langs": list(langs), "lines": count}))
     return count
 
 
@@ -24,11 +24,11 @@ def rows_of(corpus: Path) -> Iterator[list[str]]:
 
 
 def langs_of(corpus: Path) -> list[str]:
-    return list(json.loads((corpus / _ABOUT_FILE).read_text())["langs"])
+    return list(json.loads((corpus / _INFO_FILE).read_text())["langs"])
 
 
 def lines_in(corpus: Path) -> int:
-    return int(json.loads((corpus / _ABOUT_FILE).read_text())["lines"])
+    return int(json.loads((corpus / _INFO_FILE).read_text())["lines"])
 
 
 def shard_lines(corpus: Path, shard: int, shards: int, block: int = 1) -> range:

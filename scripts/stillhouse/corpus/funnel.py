@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from stillhouse.progress import log
-from stillhouse.text import Row
+from stillhouse.runtime.progress import log
+from stillhouse.text.lines import Row
 
 COUNTS_FILE = "counts.json"
 KEPT = "kept"

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from stillhouse.corpus.fetch import DOWNLOAD_FILE, file_of
 from stillhouse.corpus.folder import column_of, langs_of
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language, close_languages
-from stillhouse.text import normalise, sample_lines, write_lines
+from stillhouse.text.languages import base_language, close_languages
+from stillhouse.text.lines import normalise, sample_lines, write_lines
 
 MIN_BYTES = 25  # a shorter line says too little
 _LABEL = "__label__"

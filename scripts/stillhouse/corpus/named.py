@@ -19,11 +19,11 @@ from stillhouse.corpus.formats.archives import unpack
 from stillhouse.corpus.formats.file import File
 from stillhouse.corpus.read import write_files
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language, closest
-from stillhouse.locks import locked
-from stillhouse.paths import user_cache
+from stillhouse.runtime.locks import locked
+from stillhouse.runtime.paths import user_cache
+from stillhouse.text.languages import base_language, closest
 
-_ABOUT_FILE = "about.json"
+_INFO_FILE = "about.json"
 _MTDATA_FORMATS = {"tsv": "tsv", "tmx": "xml", "wmt21xml": "xml", "sgm": "sgm", "txt": "txt"}
 _MTDATA_FORMATS |= {"raw": "txt"}
 
@@ -56,23 +56,23 @@ def fetch_named(
     for file in files:
         file.replace(out / file.name)
     names = [Path(place).name for place in located.places]
-    (out / _ABOUT_FILE).write_text(json.dumps(located._replace(places=names)))
+    (out / _INFO_FILE).write_text(json.dumps(located._replace(places=names)))
 
 
 def read_named(out: Path, files: Path, langs: list[str]) -> None:
-    about = Located(*json.loads((files / _ABOUT_FILE).read_text()))
-    found = [[File(files / str(number), name)] for number, name in enumerate(about.places)]
+    info = Located(*json.loads((files / _INFO_FILE).read_text()))
+    found = [[File(files / str(number), name)] for number, name in enumerate(info.places)]
     with TemporaryDirectory(dir=out) as scratch:
-        if about.members:
-            found = [_members(found[0][0], pattern, Path(scratch)) for pattern in about.members]
-        a_file_each = about.format in ("txt", "sgm") and len(found) == len(about.langs)
-        own: Sequence[str | None] = about.langs if a_file_each else [None] * len(found)
+        if info.members:
+            found = [_members(found[0][0], pattern, Path(scratch)) for pattern in info.members]
+        a_file_each = info.format in ("txt", "sgm") and len(found) == len(info.langs)
+        own: Sequence[str | None] = info.langs if a_file_each else [None] * len(found)
         described = [
-            file._replace(format=about.format, lang=lang, columns=tuple(about.columns))
+            file._replace(format=info.format, lang=lang, columns=tuple(info.columns))
             for group, lang in zip(found, own, strict=True)
             for file in group
         ]
-        write_files(out, described, langs, about.langs)
+        write_files(out, described, langs, info.langs)
 
 
 def _members(archive: File, pattern: str, scratch: Path) -> list[File]:

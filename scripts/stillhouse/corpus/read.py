@@ -14,9 +14,9 @@ from stillhouse.corpus.formats.markup import OtherXml, sgm_segments
 from stillhouse.corpus.formats.readers import READERS, format_of, language_of
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.errors import UserError
-from stillhouse.languages import closest
-from stillhouse.progress import log, track
-from stillhouse.text import Row, aligned, without_controls
+from stillhouse.runtime.progress import log, track
+from stillhouse.text.languages import closest
+from stillhouse.text.lines import Row, aligned, without_controls
 
 _ONE_LANGUAGE = ("txt", "sgm", "srt", "vtt")
 _MISSING = "missing side"

@@ -8,7 +8,7 @@ import regex
 from stillhouse.config.cleaning import Rules
 from stillhouse.corpus.overlap import match_key
 from stillhouse.errors import UserError
-from stillhouse.text import Row
+from stillhouse.text.lines import Row
 
 _IDEOGRAPHS = regex.compile(r"\p{Han}")
 _SYLLABLES = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Hangul}]")

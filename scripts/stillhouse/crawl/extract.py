@@ -15,9 +15,9 @@ from stillhouse.crawl import html
 from stillhouse.crawl.markers import split_marker
 from stillhouse.crawl.pages import Saved, saved_pages
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language, close_languages, closest
-from stillhouse.progress import track
-from stillhouse.text import normalise, read_lines, write_lines
+from stillhouse.runtime.progress import track
+from stillhouse.text.languages import base_language, close_languages, closest
+from stillhouse.text.lines import normalise, read_lines, write_lines
 
 PAGES_FILE = "pages.jsonl.zst"
 # How much of a page must be in the language that its URL or its markup declares.

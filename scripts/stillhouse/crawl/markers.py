@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import langcodes
 
-from stillhouse.languages import base_language, language_names
+from stillhouse.text.languages import base_language, language_names
 
 _CODE = r"[a-z]{2,3}(?:[-_](?:[a-z]{2}|hans|hant|latn|cyrl|\d{3})){0,2}"
 _IN_NAME = re.compile(rf"(?:\.({_CODE})|[-_]([a-z]{{2}}[-_][a-z]{{2}}|[a-z]{{2,3}}))(?=\.|$)")

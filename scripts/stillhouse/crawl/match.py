@@ -13,7 +13,7 @@ from stillhouse.align.side import spelling_vectors
 from stillhouse.align.vectors import Vectors, unit
 from stillhouse.crawl.extract import Page
 from stillhouse.crawl.markers import split_marker
-from stillhouse.languages import base_language, closest
+from stillhouse.text.languages import base_language, closest
 
 _OPENING_CHARACTERS = 2000
 _EMBEDDED_PARAGRAPHS, _EMBEDDED_CHARACTERS = 3, 200

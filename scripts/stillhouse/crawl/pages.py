@@ -10,7 +10,7 @@ from warcio.exceptions import ArchiveLoadFailed
 
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.errors import UserError
-from stillhouse.text import opened
+from stillhouse.text.lines import opened
 
 WARC_FILE = "crawl.warc.gz"
 MAX_PAGE_BYTES = 10_000_000

@@ -22,10 +22,10 @@ from stillhouse.crawl.paragraphs import (
     unpaired,
 )
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.progress import Progress, log
-from stillhouse.sentences import joined
-from stillhouse.text import Row, without_controls, write_lines
+from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.progress import Progress, log
+from stillhouse.text.lines import Row, without_controls, write_lines
+from stillhouse.text.sentences import joined
 
 URLS_FILE = "urls.tsv.zst"  # a row for each pair
 LOSS_FILE = "no-pairs.txt"

@@ -18,7 +18,7 @@ from stillhouse.align.side import sides_of
 from stillhouse.corpus.overlap import match_key
 from stillhouse.corpus.rules import length
 from stillhouse.crawl.extract import Page
-from stillhouse.sentences import sentences
+from stillhouse.text.sentences import sentences
 
 UNTRANSLATED, NO_PARTNER = "untranslated", "no partner"
 _WORD = re.compile(r"\w+")

@@ -23,12 +23,12 @@ from stillhouse.crawl.html import alternates_of, parse
 from stillhouse.crawl.markers import split_marker
 from stillhouse.crawl.pages import MAX_PAGE_BYTES, WARC_FILE
 from stillhouse.crawl.scope import Scope
-from stillhouse.digests import json_sha256
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language
-from stillhouse.locks import locked
-from stillhouse.paths import user_cache
-from stillhouse.progress import Progress, log
+from stillhouse.runtime.digests import json_sha256
+from stillhouse.runtime.locks import locked
+from stillhouse.runtime.paths import user_cache
+from stillhouse.runtime.progress import Progress, log
+from stillhouse.text.languages import base_language
 
 _QUEUED_FOR_EACH_PAGE = 5  # of the limit; robots.txt may forbid many
 _SETTINGS = {

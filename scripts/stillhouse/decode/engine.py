@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, Protocol
 import ctranslate2
 
 from stillhouse.errors import UserError
-from stillhouse.hardware import OUT_OF_MEMORY, Compute, ctranslate2_problem
-from stillhouse.model.folder import ITERATIONS, SHORTLIST_FILE, About
+from stillhouse.model.folder import ITERATIONS, ModelInfo
+from stillhouse.runtime.hardware import OUT_OF_MEMORY, Compute, ctranslate2_problem
+from stillhouse.subwords.vocabulary import SHORTLIST_FILE
 
 Pieces = list[str]
 END = "</s>"
@@ -58,17 +59,17 @@ class Engine(Protocol):
 
 
 class CTranslate2Engine:
-    def __init__(self, folder: Path, about: About, compute: Compute, int8: bool) -> None:
-        self._start = (about.hub or {}).get("start")  # every translation is made to begin with it
-        self._shortlist, self._gpu = about.shortlist, compute.gpu
-        if about.shortlist and not (folder / SHORTLIST_FILE).exists():
+    def __init__(self, folder: Path, info: ModelInfo, compute: Compute, int8: bool) -> None:
+        self._start = (info.hub or {}).get("start")  # every translation is made to begin with it
+        self._shortlist, self._gpu = info.shortlist, compute.gpu
+        if info.shortlist and not (folder / SHORTLIST_FILE).exists():
             raise UserError(f"{folder} has lost its shortlist, {SHORTLIST_FILE}")
         try:
             self._model = ctranslate2.Translator(
                 str(folder),
                 device=ctranslate2_device(compute),
                 device_index=list(range(compute.processes)) if compute.gpu else 0,
-                compute_type=compute_type(about, compute.gpu, int8),
+                compute_type=compute_type(info, compute.gpu, int8),
                 inter_threads=1 if compute.gpu else compute.threads,
                 intra_threads=1,
                 max_queued_batches=-1,
@@ -119,15 +120,15 @@ class CTranslate2Engine:
         ctranslate2.set_random_seed(number)
 
 
-def compute_type(about: About, gpu: bool, int8: bool) -> str:
+def compute_type(info: ModelInfo, gpu: bool, int8: bool) -> str:
     """CTranslate2's name for the arithmetic that a model runs in."""
-    if not (int8 and about.rounded):  # a CPU has no float16 kernels
-        return "float32" if about.weights == "float16" and not gpu else "default"
+    if not (int8 and info.rounded):  # a CPU has no float16 kernels
+        return "float32" if info.weights == "float16" and not gpu else "default"
     if not gpu:
         return "int8"
     # On a GPU float16 is faster than int8. An export in int8 is still run as it is shipped.
     has_float16 = "float16" in ctranslate2.get_supported_compute_types("cuda")
-    return "float16" if has_float16 and about.weights != "int8" else "auto"
+    return "float16" if has_float16 and info.weights != "int8" else "auto"
 
 
 def ctranslate2_device(compute: Compute) -> str:

@@ -16,10 +16,10 @@ from torch import Tensor
 
 from stillhouse.decode.engine import Pieces, Search, output_limit
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute, Precision, choose_precision, keep_freed_memory
-from stillhouse.model.folder import LANGUAGE_MODEL_FILE, About, checkpoints_in
+from stillhouse.model.folder import LANGUAGE_MODEL_FILE, ModelInfo, checkpoints_in
 from stillhouse.plugins.fusion import ShallowFusion
 from stillhouse.plugins.model import Model
+from stillhouse.runtime.hardware import Compute, Precision, choose_precision, keep_freed_memory
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -29,29 +29,29 @@ class Found(NamedTuple):
     scores: list[float]
 
 
-def load_models(files: Sequence[Path], folder: Path, about: About) -> tuple[list[Any], Any]:
+def load_models(files: Sequence[Path], folder: Path, info: ModelInfo) -> tuple[list[Any], Any]:
     """The checkpoints' models and task, with the folder's dictionary."""
-    named = {"data": str(folder), "source_lang": about.source, "target_lang": about.target}
+    named = {"data": str(folder), "source_lang": info.source, "target_lang": info.target}
     models, _, task = checkpoint_utils.load_model_ensemble_and_task(
         list(map(str, files)), arg_overrides=named
     )
     return [model.eval() for model in models], task
 
 
-def load_engine(folder: Path, about: About, compute: Compute) -> "FairseqEngine":
+def load_engine(folder: Path, info: ModelInfo, compute: Compute) -> "FairseqEngine":
     keep_freed_memory()
     torch.set_num_threads(compute.threads)
-    stored: Precision = "fp16" if about.weights == "float16" else "fp32"
+    stored: Precision = "fp16" if info.weights == "float16" else "fp32"
     dtype = DTYPES[
-        choose_precision("auto" if compute.gpu and about.rounded else stored, compute.gpu)
+        choose_precision("auto" if compute.gpu and info.rounded else stored, compute.gpu)
     ]
-    files = checkpoints_in(folder) + [folder / LANGUAGE_MODEL_FILE] * bool(about.fusion)
-    models, task = load_models(files, folder, about)
+    files = checkpoints_in(folder) + [folder / LANGUAGE_MODEL_FILE] * bool(info.fusion)
+    models, task = load_models(files, folder, info)
     models = [model.to("cuda" if compute.gpu else "cpu", dtype) for model in models]
-    if not about.fusion:
+    if not info.fusion:
         return FairseqEngine(models, task)
-    average = about.fusion == "average"
-    fused = ShallowFusion(models[:-1], models[-1].decoder, about.fusion_weight, average)
+    average = info.fusion == "average"
+    fused = ShallowFusion(models[:-1], models[-1].decoder, info.fusion_weight, average)
     return FairseqEngine(fused, task)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stillhouse import spans
-from stillhouse.casing import Casing, is_title
-from stillhouse.model.folder import About
+from stillhouse.model.folder import ModelInfo
+from stillhouse.text import spans
+from stillhouse.text.casing import Casing, is_title
 
 _LONGEST_ACRONYM = 3
 _LETTER = re.compile(r"[^\W\d_]")
@@ -22,10 +22,10 @@ class Taken(NamedTuple):
 
 
 class Guards:
-    def __init__(self, folder: Path, about: About) -> None:
+    def __init__(self, folder: Path, info: ModelInfo) -> None:
         self._casing, self._rescaled = (
             Casing(folder),
-            spans.rescales(about.source, about.target),
+            spans.rescales(info.source, info.target),
         )
 
     def before(self, lines: Sequence[str]) -> tuple[list[str], dict[int, Taken]]:

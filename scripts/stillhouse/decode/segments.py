@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from stillhouse.decode.engine import Pieces
-from stillhouse.sentences import sentences
 from stillhouse.subwords.vocabulary import WORD_START
+from stillhouse.text.sentences import sentences
 
 MAY_END_SENTENCE = re.compile(r"[.!?؟।。！？].")
 _CLAUSE_ENDS = tuple(",;:.!?，、；：،")

@@ -14,9 +14,9 @@ from stillhouse.corpus.funnel import Funnel
 from stillhouse.decode.engine import Search
 from stillhouse.decode.translator import Translation, Translator
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.progress import track
-from stillhouse.text import Row, aligned, batched, read_lines, write_rows
+from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.progress import track
+from stillhouse.text.lines import Row, aligned, batched, read_lines, write_rows
 
 _OUTPUT_FILE = "translations.zst"
 _SCORES_FILE = "scores.float32"
@@ -40,11 +40,11 @@ def decode_shard(
     threads = compute.threads if sample is None else 1  # or the draws would depend on timing
     gpus = compute.processes
     translator = Translator(model, beam, threads, compute.gpu, paragraphs=False, gpus=gpus)
-    about = translator.about
-    search = Search(beam, sample, beam if closest else samples, scores, about.iterations)
+    info = translator.info
+    search = Search(beam, sample, beam if closest else samples, scores, info.iterations)
     translator.seed(shard + 1)
     span, langs, kept = shard_lines(corpus, shard, shards), langs_of(corpus), array("f")
-    column = langs.index(about.source)
+    column = langs.index(info.source)
 
     def rows() -> Iterator[Row]:
         wanted = islice(rows_of(corpus), span.start, span.stop)
@@ -58,7 +58,7 @@ def decode_shard(
     write_rows(out / _OUTPUT_FILE, track(rows(), total=len(span)))
     if scores:
         (out / _SCORES_FILE).write_bytes(kept.tobytes())
-    (out / _SHARD_FILE).write_text(json.dumps({"shard": shard, "lang": about.target}))
+    (out / _SHARD_FILE).write_text(json.dumps({"shard": shard, "lang": info.target}))
 
 
 def _closest(found: list[Translation], reference: str) -> Translation:
@@ -70,11 +70,11 @@ def _closest(found: list[Translation], reference: str) -> Translation:
 
 def merge_shards(out: Path, corpus: Path, shards: list[Path], drop_worst: float = 0) -> None:
     """Pair each real line with its translations. Columns are named by language, not by role."""
-    about = {folder: json.loads((folder / _SHARD_FILE).read_text()) for folder in shards}
-    ordered = sorted(shards, key=lambda folder: about[folder]["shard"])
-    if [about[folder]["shard"] for folder in ordered] != list(range(len(shards))):
+    info = {folder: json.loads((folder / _SHARD_FILE).read_text()) for folder in shards}
+    ordered = sorted(shards, key=lambda folder: info[folder]["shard"])
+    if [info[folder]["shard"] for folder in ordered] != list(range(len(shards))):
         raise UserError(f"a shard of {corpus} is missing")
-    made = about[shards[0]]["lang"]
+    made = info[shards[0]]["lang"]
     (given,) = (lang for lang in langs_of(corpus) if lang != made)
     real, funnel, worst = column_of(corpus, given), Funnel(), iter(list[bool]())
     if drop_worst:

@@ -10,11 +10,11 @@ from stillhouse.decode.engine import END, CTranslate2Engine, Engine, Pieces, Sea
 from stillhouse.decode.guards import Guards
 from stillhouse.decode.hub_tokenizer import HubTokenizer
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.model.folder import read_about
-from stillhouse.sentences import joined, sentences
+from stillhouse.model.folder import read_model_info
+from stillhouse.runtime.hardware import Compute
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
-from stillhouse.text import by_length, normalise
+from stillhouse.text.lines import by_length, normalise
+from stillhouse.text.sentences import joined, sentences
 
 T = TypeVar("T")
 
@@ -45,23 +45,23 @@ class Translator:
         With `gpu`, CTranslate2 shares the batches among this many `gpus`.
         """
         folder, compute = Path(folder), Compute(threads, gpu, processes=gpus)
-        self.about = about = read_about(folder)
-        if not about.translates:
+        self.info = info = read_model_info(folder)
+        if not info.translates:
             raise UserError(f"{folder} is a language model, which cannot translate")
-        self.beam, self._paragraphs = beam or about.beam, paragraphs
-        self.search = Search(self.beam, None if beam else about.sample, iterations=about.iterations)
-        hub = about.hub
+        self.beam, self._paragraphs = beam or info.beam, paragraphs
+        self.search = Search(self.beam, None if beam else info.sample, iterations=info.iterations)
+        hub = info.hub
         self._vocabulary = HubTokenizer(folder, hub) if hub else Vocabulary(folder / MODEL_FILE)
-        self._guards = Guards(folder, about) if about.guards else None
+        self._guards = Guards(folder, info) if info.guards else None
         if engine:
             self._engine = engine
-        elif about.engine == "ctranslate2":
-            self._engine = CTranslate2Engine(folder, about, compute, int8)
+        elif info.engine == "ctranslate2":
+            self._engine = CTranslate2Engine(folder, info, compute, int8)
         else:
             from stillhouse.decode.fairseq_engine import load_engine
 
-            self._engine = load_engine(folder, about, compute)
-        if about.sample is not None:
+            self._engine = load_engine(folder, info, compute)
+        if info.sample is not None:
             self.seed(1)
 
     def seed(self, number: int) -> None:
@@ -85,7 +85,7 @@ class Translator:
             raise TypeError("pass a list of lines, not one string")
         lines = [normalise(line) for line in lines]
         several = {
-            number: segments.sentences_of(line, self.about.source)
+            number: segments.sentences_of(line, self.info.source)
             for number, line in enumerate(lines)
             if self._paragraphs and segments.MAY_END_SENTENCE.search(line)
         }
@@ -98,7 +98,7 @@ class Translator:
         long = {
             number: self._cut(lines[number])
             for number, pieces in enumerate(encoded)
-            if len(pieces) > self.about.usual_pieces
+            if len(pieces) > self.info.usual_pieces
         }
         parts, places = _spread(encoded, long)
         ranks = [self._joined(each, places, len(lines)) for each in self._decoded(parts, search)]
@@ -113,8 +113,8 @@ class Translator:
     def _cut(self, line: str) -> list[Pieces]:
         return [
             part
-            for sentence in self._vocabulary.encode(sentences(line, self.about.source) or [line])
-            for part in segments.cut(sentence, self.about.most_pieces)
+            for sentence in self._vocabulary.encode(sentences(line, self.info.source) or [line])
+            for part in segments.cut(sentence, self.info.most_pieces)
         ]
 
     def _joined(
@@ -122,7 +122,7 @@ class Translator:
     ) -> list[Translation]:
         for number, own in places.items():
             texts, finished, scores = zip(*(found[place] for place in own), strict=True)
-            text = joined([text for text in texts if text], self.about.target)
+            text = joined([text for text in texts if text], self.info.target)
             found[number] = Translation(text, all(finished), fmean(scores))
         return found[:size]
 
@@ -131,8 +131,8 @@ class Translator:
         sources = [parts[number] for number in numbers]
         if isinstance(self._vocabulary, HubTokenizer):
             sources = self._vocabulary.framed(sources)
-        elif self.about.tag:
-            sources = [[self.about.tag, *source] for source in sources]
+        elif self.info.tag:
+            sources = [[self.info.tag, *source] for source in sources]
         batches = by_length(sources, self._engine.batch_pieces(max(search.beam, search.keep)))
         results = self._engine.translate([[sources[i] for i in b] for b in batches], search)
         ranks = [[Translation("", True)] * len(parts) for _ in range(search.keep)]

@@ -8,24 +8,24 @@ from typing import Any, Literal
 
 from stillhouse.config.recipe import DEFAULT_BEAM
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language, close_languages, closest
 from stillhouse.model.folder import (
     CHECKPOINT_FILE,
     TOKENIZER_FOLDER,
-    About,
-    read_about,
+    ModelInfo,
+    read_model_info,
     subwords_sha256,
 )
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
+from stillhouse.text.languages import base_language, close_languages, closest
 
 _USUAL_PIECES, _MOST_PIECES = 64, 200  # what it was trained on is not known
 
 
 def adopt_folder(out: Path, model: Path, source: str, target: str, beam: int | None) -> None:
-    about = read_about(model)
-    _check_direction(model, (about.source, about.target), (source, target))
+    info = read_model_info(model)
+    _check_direction(model, (info.source, info.target), (source, target))
     shutil.copytree(model, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
-    replace(about, source=source, target=target, beam=beam or about.beam).save(out)
+    replace(info, source=source, target=target, beam=beam or info.beam).save(out)
 
 
 def adopt_fairseq(
@@ -130,6 +130,6 @@ def _describe(
     hub: dict[str, str] | None = None,
 ) -> None:
     beam, digest = beam or DEFAULT_BEAM, subwords_sha256(out)
-    About(
+    ModelInfo(
         source, target, engine, "float32", beam, digest, _USUAL_PIECES, _MOST_PIECES, [], hub
     ).save(out)

@@ -5,23 +5,22 @@ from dataclasses import MISSING, asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from stillhouse.casing import CASING_FILE
-from stillhouse.digests import file_sha256
 from stillhouse.errors import UserError
-from stillhouse.subwords.vocabulary import MODEL_FILE
+from stillhouse.runtime.digests import file_sha256
+from stillhouse.subwords.vocabulary import MODEL_FILE, SHORTLIST_FILE
+from stillhouse.text.casing import CASING_FILE
 
 FORMAT = 2
 ITERATIONS = 4
-ABOUT_FILE = "model.json"
+INFO_FILE = "model.json"
 TOKENIZER_FOLDER = "tokenizer"  # a Hugging Face model has this in place of a subword model
 CHECKPOINT_FILE = "checkpoint.pt"
-SHORTLIST_FILE = "vmap.txt"  # CTranslate2's name for it
 LANGUAGE_MODEL_FILE = "language_model.pt"
 ENCODER_FOLDER = "encoder"  # a Hugging Face encoder whose states the model reads
 
 
 @dataclass(frozen=True)
-class About:
+class ModelInfo:
     source: str
     target: str
     engine: Literal["ctranslate2", "fairseq"]
@@ -49,21 +48,21 @@ class About:
         given = {k: v for k, v in asdict(self).items() if usual.get(k, MISSING) != v}
         newer = any(usual.get(key, MISSING) is not MISSING for key in given)
         text = json.dumps(given | {"format": FORMAT if newer else 1}, indent=1)
-        (folder / ABOUT_FILE).write_text(text + "\n")
+        (folder / INFO_FILE).write_text(text + "\n")
 
 
-def read_about(folder: Path) -> About:
+def read_model_info(folder: Path) -> ModelInfo:
     """Read a folder's description and check that its subword model is the one it names."""
     try:
-        given = json.loads((folder / ABOUT_FILE).read_text())
+        given = json.loads((folder / INFO_FILE).read_text())
         if given.pop("format") > FORMAT:
             raise UserError(f"{folder} was made by a newer Stillhouse; upgrade to read it")
-        about, found = About(**given), subwords_sha256(folder)
+        info, found = ModelInfo(**given), subwords_sha256(folder)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{folder} is not a Stillhouse model folder: {error}") from None
-    if found != about.subwords_sha256:
+    if found != info.subwords_sha256:
         raise UserError(f"the subword model in {folder} is not the one that it was trained with")
-    return about
+    return info
 
 
 def _subword_files(folder: Path) -> list[Path]:
@@ -80,7 +79,7 @@ def checkpoints_in(folder: Path) -> list[Path]:
 
 def size_mb(folder: Path) -> float:
     """The size of the files that translating needs."""
-    if read_about(folder).engine == "fairseq":
+    if read_model_info(folder).engine == "fairseq":
         files = [*folder.glob("*.pt"), *folder.glob(f"{ENCODER_FOLDER}/*")]
     else:
         files = [folder / "model.bin", *folder.glob("*vocabulary.json")]

@@ -11,7 +11,7 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 from torch.nn import functional
 
-from stillhouse.plugins.model import Batch, Guess, Model
+from stillhouse.plugins.model import Batch, Model, Prediction
 from stillhouse.subwords.vocabulary import BLANK, PAD
 
 _CPU_CHUNK_ROWS, _GPU_CHUNK_LOGITS = 256, 2**27  # on a CPU, a chunk's logits stay in the cache
@@ -20,7 +20,7 @@ _NEVER = 1e20  # as a filler's chance to be sampled: dividing by it takes the fi
 _EVEN_SHARE = 0.1  # of the sampled pieces, drawn without regard to frequency
 
 
-class Lesson(NamedTuple):
+class SoftTargets(NamedTuple):
     """A teacher's states and output layer, and its share of the target."""
 
     states: Tensor
@@ -32,7 +32,7 @@ class Lesson(NamedTuple):
 class FusedLoss(torch.autograd.Function):
     """Summed cross-entropy against `(1 - smoothing) * one_hot + smoothing * spread`.
 
-    A lesson mixes the teacher's distribution into that target. Gradients are taken chunk by chunk
+    Soft targets mix the teacher's distribution into that target. Gradients are taken chunk by chunk
     in the forward pass, so logits are never kept. Rows after the first `count` are fillers.
     The biases are in fp32, so adding them makes the logits fp32 too.
     """
@@ -47,10 +47,10 @@ class FusedLoss(torch.autograd.Function):
         spread: Tensor,
         smoothing: float,
         learn: bool,
-        lesson: Lesson | None = None,
+        soft_targets: SoftTargets | None = None,
         count: int | None = None,
     ) -> Tensor:
-        own = 1 - lesson.share if lesson else 1
+        own = 1 - soft_targets.share if soft_targets else 1
         sure, smoothing = own * (1 - smoothing), own * smoothing
         chunk = _CPU_CHUNK_ROWS if states.is_cpu else _GPU_CHUNK_LOGITS // len(weight) // 8 * 8
         count = len(states) if count is None else count
@@ -65,17 +65,17 @@ class FusedLoss(torch.autograd.Function):
             logs = (logits[real] + bias).log_softmax(1)
             loss -= sure * logs.gather(1, wanted).sum()
             loss -= smoothing * (logs.sum(0) @ spread)
-            if lesson:
-                known = torch.mm(lesson.states[rows], lesson.weight.T)
-                taught = (known[real] + lesson.bias).softmax(1)
-                loss -= lesson.share * (taught.flatten() @ logs.flatten())
+            if soft_targets:
+                known = torch.mm(soft_targets.states[rows], soft_targets.weight.T)
+                taught = (known[real] + soft_targets.bias).softmax(1)
+                loss -= soft_targets.share * (taught.flatten() @ logs.flatten())
             if learn:
                 # MKL's exp is slow on AMD's processors, and exp2 does not use it.
                 chances = logs.mul_(math.log2(math.e)).exp2_() if logs.is_cpu else logs.exp_()
                 error = chances.sub_(spread, alpha=smoothing)
                 error.scatter_add_(1, wanted, error.new_full(wanted.shape, -sure))
-                if lesson:
-                    error.sub_(taught, alpha=lesson.share)
+                if soft_targets:
+                    error.sub_(taught, alpha=soft_targets.share)
                 to_bias += error.sum(0)
                 logits[real], logits[len(error) :] = error, 0
                 torch.mm(logits, weight, out=to_states[rows])
@@ -151,50 +151,54 @@ class FusedCriterion(FairseqCriterion):
         return loss, tokens, {"loss": loss.detach(), "ntokens": tokens}
 
     @torch.no_grad()
-    def _taught(self, batch: Batch) -> Guess | None:
+    def _taught(self, batch: Batch) -> Prediction | None:
         if not (self.training and self.teacher and batch["objective"] == "translate"):
             return None
-        return self.teacher[0].guess(batch)
+        return self.teacher[0].prediction(batch)
 
-    def _loss(self, batch: Batch, guess: Guess, known: Guess | None) -> tuple[Tensor, int]:
+    def _loss(
+        self, batch: Batch, prediction: Prediction, known: Prediction | None
+    ) -> tuple[Tensor, int]:
         """The summed loss, and the number of pieces predicted. `known` is learnt from too."""
-        asked = guess.target.flatten().ne(PAD)
-        counted = guess.target is batch["target"] and batch.get("ntokens")
+        asked = prediction.target.flatten().ne(PAD)
+        counted = prediction.target is batch["target"] and batch.get("ntokens")
         count = counted or int(asked.sum())
         real = _places(asked, count, _ROUND_ROWS)
-        target = guess.target.flatten()[real]
-        spread, pieces = torch.ones_like(guess.bias, dtype=torch.float), None
+        target = prediction.target.flatten()[real]
+        spread, pieces = torch.ones_like(prediction.bias, dtype=torch.float), None
         if self.training and self.chances is not None:
             # Weighing each piece by one over its chance estimates the full softmax's sum.
             chances = self.chances.clone()
-            if guess.frames is not None:
+            if prediction.frames is not None:
                 chances[BLANK] = 1  # the first piece, so its place in the sample is the same
             pieces, chances, target = sample_pieces(target, chances)
             spread = 1 / chances
 
-        def layer(of: Guess) -> tuple[Tensor, Tensor]:
+        def layer(of: Prediction) -> tuple[Tensor, Tensor]:
             if pieces is None:
                 return of.weight, of.bias.float()
             bias = of.bias.index_select(0, pieces) - chances.log()
             return of.weight.index_select(0, pieces), bias
 
-        if guess.frames is not None:
-            weight, bias = layer(guess)
-            logs = (functional.linear(guess.states, weight) + bias).log_softmax(2)
-            lengths = guess.target.ne(PAD).sum(1)
+        if prediction.frames is not None:
+            weight, bias = layer(prediction)
+            logs = (functional.linear(prediction.states, weight) + bias).log_softmax(2)
+            lengths = prediction.target.ne(PAD).sum(1)
             loss = functional.ctc_loss(
-                logs.transpose(0, 1), target[:count], guess.frames, lengths, BLANK, "sum", True
+                logs.transpose(0, 1), target[:count], prediction.frames, lengths, BLANK, "sum", True
             )
-            return loss + guess.penalty, count
-        lesson = None
+            return loss + prediction.penalty, count
+        soft_targets = None
         if known is not None:
             with torch.no_grad():
                 share = self.consistency or self.teacher_share
-                lesson = Lesson(known.states.flatten(0, 1)[real], *layer(known), share)
-        states = guess.states.flatten(0, 1).index_select(0, real)
+                soft_targets = SoftTargets(known.states.flatten(0, 1)[real], *layer(known), share)
+        states = prediction.states.flatten(0, 1).index_select(0, real)
         smoothing = self.smoothing if self.training else 0.0
-        settings = (spread / spread.sum(), smoothing, torch.is_grad_enabled(), lesson, count)
-        return FusedLoss.apply(states, *layer(guess), target, *settings) + guess.penalty, count
+        settings = (spread / spread.sum(), smoothing, torch.is_grad_enabled(), soft_targets, count)
+        return FusedLoss.apply(
+            states, *layer(prediction), target, *settings
+        ) + prediction.penalty, count
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from stillhouse.config.recipe import Part
 from stillhouse.errors import UserError
-from stillhouse.plugins.noise import Examples
+from stillhouse.plugins.denoising import Examples
 from stillhouse.subwords.ids import IdLines, Numbers
 from stillhouse.subwords.vocabulary import BACKTRANSLATION_TAG, PAD, WORD_START, language_tag
-from stillhouse.subwords.word_links import FERTILITIES
+from stillhouse.subwords.word_alignment import FERTILITIES
 
 
 def draw(size: int, count: int, epoch: int, seed: int) -> NDArray[np.int64]:

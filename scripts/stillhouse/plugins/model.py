@@ -18,7 +18,7 @@ from stillhouse.subwords.vocabulary import EOS, FIRST_LANGUAGE_TAG, PAD, UNK
 Batch = dict[str, Any]  # as fairseq collates pairs, with their "objective"
 
 
-class Guess(NamedTuple):
+class Prediction(NamedTuple):
     """States, and the pieces that the output layer should make of them."""
 
     states: Tensor
@@ -64,8 +64,8 @@ class Decoder(FairseqIncrementalDecoder):
     def language_model(self) -> "Decoder":
         return self
 
-    def guess(self, states: Tensor, target: Tensor) -> Guess:
-        return Guess(states, target, self.stack.embedding.weight, self.output_bias)
+    def prediction(self, states: Tensor, target: Tensor) -> Prediction:
+        return Prediction(states, target, self.stack.embedding.weight, self.output_bias)
 
     def logits(self, states: Tensor) -> Tensor:
         return project(states, self.stack.embedding.weight, self.output_bias)
@@ -116,23 +116,23 @@ class Model(FairseqEncoderDecoderModel):
         """Training passes its `batches` here, as distributed training watches this call."""
         if batches is None:
             return super().forward(*inputs, **named)
-        return [self.guess(batch) for batch in batches]
+        return [self.prediction(batch) for batch in batches]
 
-    def guess(self, batch: Batch) -> Guess:
+    def prediction(self, batch: Batch) -> Prediction:
         objective, target = batch.get("objective"), batch["target"]
         source, before = (batch["net_input"][name] for name in ("src_tokens", "prev_output_tokens"))
         if objective in ("causal", "prefix"):
             return self._continuation(before, target, objective == "prefix")
         if objective == "masked":  # its lines are padded on the right, like the target
-            return self.decoder.guess(self.encoder(source)["states"], target)
+            return self.decoder.prediction(self.encoder(source)["states"], target)
         encoded, features = self.encoder(source), self.encoder.features
-        guess = self.translation(batch, encoded)
+        prediction = self.translation(batch, encoded)
         if self.training and features is not None and features.imitation:
             distance = features.distance(source, encoded["states"])
-            return guess._replace(penalty=guess.penalty + distance)
-        return guess
+            return prediction._replace(penalty=prediction.penalty + distance)
+        return prediction
 
-    def translation(self, batch: Batch, encoded: Encoded) -> Guess:
+    def translation(self, batch: Batch, encoded: Encoded) -> Prediction:
         before, group, mask = batch["net_input"]["prev_output_tokens"], self.group, None
         length = before.size(1)
         if group > 1:
@@ -141,9 +141,9 @@ class Model(FairseqEncoderDecoderModel):
             step = torch.arange(padded, device=before.device) // group
             mask = step[:, None] >= step
         states = self.decoder.extract_features(before, encoded, mask=mask)[:, :length]
-        return self.decoder.guess(states, batch["target"])
+        return self.decoder.prediction(states, batch["target"])
 
-    def _continuation(self, before: Tensor, target: Tensor, after_prefix: bool) -> Guess:
+    def _continuation(self, before: Tensor, target: Tensor, after_prefix: bool) -> Prediction:
         """A prefix of random length is seen from both sides, and not predicted."""
         decoder, mask = self.decoder.language_model, None
         if after_prefix and self.training:
@@ -152,7 +152,7 @@ class Model(FairseqEncoderDecoderModel):
             prefix = (torch.rand(lengths.shape, device=before.device) * lengths / 2).long()
             mask = (places[:, None] >= places) | (places <= prefix)[:, None, None, :]
             target = target.masked_fill(places < prefix, PAD)
-        return decoder.guess(decoder.extract_features(before, mask=mask), target)
+        return decoder.prediction(decoder.extract_features(before, mask=mask), target)
 
     def likeliest(self, states: Tensor) -> Tensor:
         logits = self.decoder.logits(states)

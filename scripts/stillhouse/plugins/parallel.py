@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from stillhouse.plugins.blocks import MAX_POSITIONS
-from stillhouse.plugins.model import Batch, Decoder, Encoder, Guess, Model
+from stillhouse.plugins.model import Batch, Decoder, Encoder, Model, Prediction
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.plugins.stack import Encoded
 from stillhouse.subwords.vocabulary import BLANK, EOS, MASK, PAD
@@ -80,7 +80,7 @@ class WithLength(Model):
         share = self.glancing * (1 - (1 - _LAST_GLANCING) * self.progress)
         return _at_random(real, (wrong.sum(1) * share).long())
 
-    def translation(self, batch: Batch, encoded: Encoded) -> Guess:
+    def translation(self, batch: Batch, encoded: Encoded) -> Prediction:
         lengths, sources, loss = self.layout(encoded, batch)
         target = batch["target"]
         sources = functional.pad(sources, (0, target.size(1) - sources.size(1)))
@@ -88,7 +88,9 @@ class WithLength(Model):
         shown = self.shown(vectors, target, encoded)
         vectors = torch.where(shown[..., None], self.decoder.stack.embedding(target), vectors)
         states = self.read(vectors, lengths, encoded)
-        return self.decoder.guess(states, target.masked_fill(shown, PAD))._replace(penalty=loss)
+        return self.decoder.prediction(states, target.masked_fill(shown, PAD))._replace(
+            penalty=loss
+        )
 
     def write(self, source: Tensor, limit: int, iterations: int) -> Tensor:
         encoded = self.encoder(source)
@@ -160,9 +162,9 @@ class Ctc(WithLength):
         places = torch.arange(frames, device=lengths.device).repeat(len(lengths), 1)
         return self.read(self.inputs(encoded, places // _FRAMES_A_PIECE), lengths, encoded), lengths
 
-    def translation(self, batch: Batch, encoded: Encoded) -> Guess:
+    def translation(self, batch: Batch, encoded: Encoded) -> Prediction:
         states, lengths = self._frames(encoded)
-        return self.decoder.guess(states, batch["target"])._replace(frames=lengths)
+        return self.decoder.prediction(states, batch["target"])._replace(frames=lengths)
 
     def write(self, source: Tensor, limit: int, iterations: int) -> Tensor:
         states, lengths = self._frames(self.encoder(source))

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from stillhouse.corpus.funnel import SAMPLES, read_outcomes
-from stillhouse.text import atomic
+from stillhouse.text.lines import atomic
 
 _FORMULA_SIGNS = tuple("=+-@")
 

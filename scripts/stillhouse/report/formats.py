@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from stillhouse.text import atomic
+from stillhouse.text.lines import atomic
 
 # These are text, even if they are all digits.
 _NAMES = ("pair", "system", "test", "model", "input", "words", "baseline", "against")

@@ -10,15 +10,16 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from stillhouse.corpus.folder import column_of
-from stillhouse.model.folder import read_about
-from stillhouse.paths import RESOURCES
-from stillhouse.report import costs, plots
+from stillhouse.model.folder import read_model_info
+from stillhouse.report import efficiency as efficiency_tables
+from stillhouse.report import plots
 from stillhouse.report.counts import read_counts
 from stillhouse.report.formats import read_table
 from stillhouse.report.scores import show_scores
+from stillhouse.runtime.paths import RESOURCES
 from stillhouse.score.evaluate import OUTPUT_FILE
 from stillhouse.score.metrics import Scorer
-from stillhouse.text import atomic, read_lines
+from stillhouse.text.lines import atomic, read_lines
 
 Row = dict[str, Any]
 _MOST_LINES, _MOST_SYSTEMS = 1000, 8  # side by side, and in one plot
@@ -77,9 +78,9 @@ def write_report(
         name=name,
         pairs=sections,
         scores=show_scores(table["scores"]),
-        efficiency=costs.show_efficiency(table["efficiency"]),
-        robustness=costs.show_robustness(table["robustness"]),
-        compute=costs.show_compute(table["compute"]),
+        efficiency=efficiency_tables.show_efficiency(table["efficiency"]),
+        robustness=efficiency_tables.show_robustness(table["robustness"]),
+        compute=efficiency_tables.show_compute(table["compute"]),
         funnel=read_counts(files["lines"]),
         graph=drawn(plots.systems(needs), "systems"),
         style=(RESOURCES / "report/style.css").read_text(),
@@ -115,7 +116,7 @@ def _curves(
     curves = {}
     for system in systems:
         if folder := folders.get(f"{pair}.{system}") or folders.get(system):
-            points = [p for p in read_about(folder).training[0]["validation"] if "bleu" in p]
+            points = [p for p in read_model_info(folder).training[0]["validation"] if "bleu" in p]
             if points:
                 curves[system] = [p["update"] for p in points], [p["bleu"] for p in points]
     return curves

@@ -8,10 +8,10 @@ from statistics import fmean
 
 from stillhouse.corpus.folder import column_of
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.install import COMET_PINS, own_environment
+from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.install import COMET_PINS, own_environment
 from stillhouse.score.evaluate import OUTPUT_FILE, SCORES_FILE
-from stillhouse.text import read_lines
+from stillhouse.text.lines import read_lines
 
 _CANNOT_LOAD = 3
 # Without files to score it only builds the encoder, with no weights, which fetches its tokeniser.

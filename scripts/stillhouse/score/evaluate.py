@@ -11,13 +11,13 @@ import numpy as np
 
 from stillhouse.corpus.folder import column_of, lines_in
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.languages import close_languages
 from stillhouse.model.folder import size_mb
+from stillhouse.runtime.hardware import Compute
 from stillhouse.score.bootstrap import resampled
 from stillhouse.score.metrics import SIGNATURES, Scorer, Statistics
-from stillhouse.sentences import count_words
-from stillhouse.text import aligned, atomic, read_lines, write_lines
+from stillhouse.text.languages import close_languages
+from stillhouse.text.lines import aligned, atomic, read_lines, write_lines
+from stillhouse.text.sentences import count_words
 
 OUTPUT_FILE = "translations.txt"
 SCORES_FILE = "scores.json"
@@ -30,7 +30,7 @@ def translate_test(out: Path, model: Path, test: Path, compute: Compute) -> None
     from stillhouse.decode.translator import Translator
 
     translator = Translator(model, threads=1, gpu=compute.gpu)
-    lang = translator.about.source
+    lang = translator.info.source
     lines = list(column_of(test, lang))
     translator.translate(lines[:8])
     clock = time.perf_counter if compute.gpu else time.process_time
@@ -42,7 +42,7 @@ def translate_test(out: Path, model: Path, test: Path, compute: Compute) -> None
         "words_per_second": sum(count_words(line, lang) for line in lines) / seconds,
         "size_mb": size_mb(model),
         "beam": translator.beam,
-        "engine": translator.about.engine,
+        "engine": translator.info.engine,
         "device": "gpu" if compute.gpu else "cpu",
     }
     (out / _SPEED_FILE).write_text(json.dumps(speed))

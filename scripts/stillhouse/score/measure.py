@@ -11,9 +11,9 @@ from typing import Any
 
 from stillhouse.corpus.folder import column_of
 from stillhouse.errors import UserError
-from stillhouse.hardware import child_environment, processor_name
-from stillhouse.progress import track
-from stillhouse.sentences import count_words
+from stillhouse.runtime.hardware import child_environment, processor_name
+from stillhouse.runtime.progress import track
+from stillhouse.text.sentences import count_words
 
 MEASURES_FILE = "measures.json"
 _LINES, _SINGLE_LINES = 2000, (20, 200)  # the fewest and the most of the latter
@@ -38,8 +38,8 @@ def _measure(model: Path, valid: Path, threads: int, gpu: bool) -> dict[str, Any
     from stillhouse.model.folder import size_mb
 
     translator = Translator(model, threads=threads, gpu=gpu)
-    loading, about = time.perf_counter() - started, translator.about
-    lines, references = (list(column_of(valid, n))[:_LINES] for n in (about.source, about.target))
+    loading, info = time.perf_counter() - started, translator.info
+    lines, references = (list(column_of(valid, n))[:_LINES] for n in (info.source, info.target))
 
     def timed(text: list[str]) -> tuple[float, list[str]]:
         started = time.perf_counter()
@@ -59,12 +59,12 @@ def _measure(model: Path, valid: Path, threads: int, gpu: bool) -> dict[str, Any
     (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     from stillhouse.score.metrics import Scorer
 
-    words = sum(count_words(line, about.source) for line in lines)
+    words = sum(count_words(line, info.source) for line in lines)
     return {
-        "engine": about.engine,
-        "weights": about.weights,
+        "engine": info.engine,
+        "weights": info.weights,
         "beam": translator.beam,
-        "valid_bleu": Scorer(about.target, [references]).score("bleu", runs[0][1]),
+        "valid_bleu": Scorer(info.target, [references]).score("bleu", runs[0][1]),
         "words_per_second": words / median(seconds for seconds, _ in runs),
         "latency_ms": 1000 * median(waits),
         "latency_95_ms": 1000 * quantiles(waits, n=20, method="inclusive")[-1],

@@ -12,10 +12,10 @@ from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 
 from stillhouse.errors import UserError
-from stillhouse.languages import UNSPACED, base_language
 from stillhouse.score import ngrams
 from stillhouse.score.ter import count_edits
-from stillhouse.text import aligned, read_lines
+from stillhouse.text.languages import UNSPACED, base_language
+from stillhouse.text.lines import aligned, read_lines
 
 Lines = Sequence[str]
 Statistics = NDArray[Any]  # a row for each line; a set of lines is scored by the sum of its rows

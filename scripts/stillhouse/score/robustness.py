@@ -7,13 +7,13 @@ from random import Random
 from statistics import fmean
 from string import ascii_lowercase, digits
 
-from stillhouse.corpus import variation
+from stillhouse.augment import variation
 from stillhouse.corpus.folder import column_of
 from stillhouse.decode.translator import Translator
-from stillhouse.hardware import Compute
+from stillhouse.runtime.hardware import Compute
 from stillhouse.score.metrics import Scorer
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
-from stillhouse.text import Row
+from stillhouse.text.lines import Row
 
 ROBUSTNESS_FILE = "robustness.json"
 _LINES = 500
@@ -47,7 +47,7 @@ def score_robustness(out: Path, model: Path, test: Path, compute: Compute) -> No
     For single words it is the share of translations that are no longer than two words.
     """
     translator, random = Translator(model, threads=1, gpu=compute.gpu), Random(0)
-    langs = (translator.about.source, translator.about.target)
+    langs = (translator.info.source, translator.info.target)
     whole = list(zip(*(column_of(test, lang) for lang in langs), strict=True))
     lexicon, pairs = variation.Lexicon(whole, langs, Vocabulary(model / MODEL_FILE)), whole[:_LINES]
     rows: list[dict[str, object]] = []

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from stillhouse.config.recipe import MAX_PIECES
 from stillhouse.corpus.folder import langs_of, lines_in, rows_of
 from stillhouse.corpus.funnel import Funnel
-from stillhouse.hardware import Compute
-from stillhouse.progress import track
+from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.progress import track
 from stillhouse.subwords.ids import write_index
 from stillhouse.subwords.vocabulary import EOS, MODEL_FILE, Vocabulary
-from stillhouse.text import batched
+from stillhouse.text.lines import batched
 
 
 def binarise(out: Path, corpus: Path, subwords: Path, compute: Compute) -> None:

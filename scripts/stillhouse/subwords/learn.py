@@ -7,10 +7,10 @@ from sentencepiece import SentencePieceTrainer
 
 from stillhouse.corpus.folder import rows_of
 from stillhouse.errors import UserError
-from stillhouse.progress import track
+from stillhouse.runtime.progress import track
 from stillhouse.subwords import vocabulary
 from stillhouse.subwords.vocabulary import Vocabulary
-from stillhouse.text import sample_lines
+from stillhouse.text.lines import sample_lines
 
 _RESERVED_PIECES = 256 + 5  # bytes, specials and the tag
 _LEAST_COVERAGE = 0.98  # SentencePiece accepts no less

@@ -6,7 +6,7 @@ import numpy as np
 
 from stillhouse.subwords.ids import read_ids
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
-from stillhouse.text import sample_lines, write_lines
+from stillhouse.text.lines import sample_lines, write_lines
 
 VECTORS_FILE = "vectors.npy"
 _MOST_LINES = 2_000_000

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
 
-from stillhouse.text import write_lines
+from stillhouse.text.lines import write_lines
 
 MODEL_FILE = "spm.model"
+SHORTLIST_FILE = "vmap.txt"  # CTranslate2's name for it
 DICTIONARY_FILE = "dict.txt"
 BOS, PAD, EOS, UNK = range(4)  # fairseq's order
 BLANK, MASK = BOS, UNK  # free for CTC and for noise, as no text encodes to them

@@ -12,7 +12,7 @@ from omegaconf import DictConfig
 from torch import Tensor
 
 from stillhouse.decode.fairseq_engine import load_models
-from stillhouse.model.folder import CHECKPOINT_FILE, read_about
+from stillhouse.model.folder import CHECKPOINT_FILE, read_model_info
 from stillhouse.train import start
 from stillhouse.train.run import Run
 from stillhouse.train.trainer import Trainer
@@ -36,7 +36,7 @@ def build_trainer(run: Run, cfg: DictConfig) -> Trainer:
     criterion = task.build_criterion(cfg.criterion)
     if run.teacher:
         files = [run.teacher / CHECKPOINT_FILE]
-        criterion.teacher = load_models(files, run.teacher, read_about(run.teacher))[0]
+        criterion.teacher = load_models(files, run.teacher, read_model_info(run.teacher))[0]
         criterion.teacher_share = run.teacher_weight
     device = torch.device("cuda" if run.compute.gpu else "cpu")
     return Trainer(cfg, run.training, task, model, criterion, device)

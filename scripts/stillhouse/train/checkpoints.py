@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import torch
 
-from stillhouse.progress import log
-from stillhouse.text import atomic
+from stillhouse.runtime.progress import log
+from stillhouse.text.lines import atomic
 
 _KEPT = 2
 

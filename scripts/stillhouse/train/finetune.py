@@ -10,9 +10,9 @@ import torch
 from stillhouse.config.recipe import MAX_PIECES
 from stillhouse.corpus.folder import langs_of, rows_of
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute, choose_precision, keep_freed_memory
 from stillhouse.model.adopt import language_settings
-from stillhouse.text import Row, sample_lines
+from stillhouse.runtime.hardware import Compute, choose_precision, keep_freed_memory
+from stillhouse.text.lines import Row, sample_lines
 
 _WARMUP, _CHECKPOINTS = 0.1, 10
 _SAVE_SECONDS = 300

@@ -9,9 +9,9 @@ from typing import Any
 
 from stillhouse.config.recipe import Part
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute, child_environment
-from stillhouse.model.folder import read_about
-from stillhouse.progress import log
+from stillhouse.model.folder import read_model_info
+from stillhouse.runtime.hardware import Compute, child_environment
+from stillhouse.runtime.progress import log
 from stillhouse.train.run import ERROR_FILE, Run
 
 
@@ -71,7 +71,7 @@ def _train_distributed(run: Run) -> None:
 def _is_written(model: Path) -> bool:
     """Whether the model is whole, even if a rank then failed. Its description is written last."""
     try:
-        read_about(model)
+        read_model_info(model)
     except UserError:
         return False
     return True

@@ -11,7 +11,7 @@ import torch
 from omegaconf import DictConfig
 from tensorboardX import SummaryWriter
 
-from stillhouse.progress import Progress, log
+from stillhouse.runtime.progress import Progress, log
 from stillhouse.train.assemble import build_trainer
 from stillhouse.train.checkpoints import Saver, newest_checkpoint
 from stillhouse.train.feed import Feed
@@ -45,8 +45,8 @@ class Loop:
         self.trainer = build_trainer(run, cfg)
         self.feed, self.weights = Feed(self.trainer), self.trainer.weights
         self.leader = self.trainer.rank == 0
-        self.about = describe(run, self.trainer.task.datasets["train"].source_sizes)
-        self.bleu = GreedyBleu(run, self.about, self.trainer)
+        self.info = describe(run, self.trainer.task.datasets["train"].source_sizes)
+        self.bleu = GreedyBleu(run, self.info, self.trainer)
         self.best: dict[str, torch.Tensor] = {}
         self.position, self.schedule = Position(), Schedule(self.settings.updates)
         self._unread: list[torch.Tensor] = []  # the latest updates' figures, still on the device

@@ -63,7 +63,7 @@ class Muon:
                 {"params": groups["vector"], "peak": settings.embedding_rate},
             ],
             betas=(0.9, 0.999),
-            # About one token's gradient. With less, AdamW blows up the faint push that every
+            # ModelInfo one token's gradient. With less, AdamW blows up the faint push that every
             # rare piece gets from the softmax, and erases what that piece has learnt.
             eps=0.25 / settings.batch_tokens,
             weight_decay=0.0,

@@ -15,9 +15,9 @@ from omegaconf.errors import ValidationError
 
 from stillhouse.config.recipe import FAIRSEQ_FLAGS, MAX_PIECES
 from stillhouse.errors import UserError
-from stillhouse.hardware import Precision
-from stillhouse.model.folder import read_about
+from stillhouse.model.folder import read_model_info
 from stillhouse.plugins.loss import FusedConfig
+from stillhouse.runtime.hardware import Precision
 from stillhouse.train.run import Run
 
 
@@ -79,7 +79,7 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
 
 def _model(run: Run) -> dict[str, Any]:
     def inner(folder: Path | None, dropout: float) -> str | None:
-        shape = read_about(folder).training[0]["model"] if folder else None
+        shape = read_model_info(folder).training[0]["model"] if folder else None
         return shape and json.dumps({**shape, "dropout": dropout})
 
     hub = json.loads((run.hub_encoder / "config.json").read_text()) if run.hub_encoder else {}

@@ -12,10 +12,10 @@ import torch
 
 from stillhouse.config.recipe import Part
 from stillhouse.decode.fairseq_engine import load_models
-from stillhouse.hardware import Compute
-from stillhouse.model.folder import checkpoints_in, read_about
+from stillhouse.model.folder import checkpoints_in, read_model_info
 from stillhouse.plugins.batches import Batcher
 from stillhouse.plugins.loss import FusedCriterion
+from stillhouse.runtime.hardware import Compute
 from stillhouse.score.evaluate import SCORES_FILE
 from stillhouse.train.run import on_text
 
@@ -25,7 +25,7 @@ def score_perplexity(
 ) -> None:
     """It is for each piece predicted, so it compares only like subwords and like objectives."""
     torch.set_num_threads(compute.threads)
-    (network, *_), task = load_models(checkpoints_in(model), model, read_about(model))
+    (network, *_), task = load_models(checkpoints_in(model), model, read_model_info(model))
     parts = on_text([Part(folder=test, **draw) for draw in draws], [test])
     scores = {}
     if parts:

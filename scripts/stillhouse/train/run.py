@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from stillhouse.config.recipe import Part, Shape, Training
 from stillhouse.config.values import listed
-from stillhouse.hardware import Compute
+from stillhouse.runtime.hardware import Compute
 
 ERROR_FILE = "error.txt"  # in the work folder: why a worker stopped
 Paths = Annotated[list[Path], BeforeValidator(listed)]

@@ -17,7 +17,7 @@ from stillhouse.corpus.folder import column_of
 from stillhouse.decode.fairseq_engine import FairseqEngine
 from stillhouse.decode.translator import Translator
 from stillhouse.model.convert import write_ctranslate2
-from stillhouse.model.folder import About, subwords_sha256
+from stillhouse.model.folder import ModelInfo, subwords_sha256
 from stillhouse.score.metrics import Scorer
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary, language_tag
 from stillhouse.train.feed import Feed
@@ -25,13 +25,13 @@ from stillhouse.train.run import Run
 from stillhouse.train.trainer import Trainer
 
 
-def describe(run: Run, source_sizes: np.ndarray[Any, Any]) -> About:
+def describe(run: Run, source_sizes: np.ndarray[Any, Any]) -> ModelInfo:
     """Describe the model in training. The lengths that it sees set where long input is cut."""
     usual, rare = np.percentile(source_sizes, [99, 99.9])
     most = int(min(max(1.5 * rare, 32), MAX_PIECES))
     digest = subwords_sha256(run.subwords)
-    about = About(run.source, run.target, run.engine, "float32", 1, digest, int(usual), most, [])
-    return replace(about, guards=run.guarded, translates=not run.only_predicts)
+    info = ModelInfo(run.source, run.target, run.engine, "float32", 1, digest, int(usual), most, [])
+    return replace(info, guards=run.guarded, translates=not run.only_predicts)
 
 
 def validation_loss(trainer: Trainer, feed: Feed) -> float:
@@ -42,7 +42,7 @@ def validation_loss(trainer: Trainer, feed: Feed) -> float:
 class GreedyBleu:
     """The mean over the model's directions."""
 
-    def __init__(self, run: Run, about: About, trainer: Trainer) -> None:
+    def __init__(self, run: Run, info: ModelInfo, trainer: Trainer) -> None:
         self._run = run
         self._pieces = Vocabulary(run.subwords / MODEL_FILE).pieces
         live = run.engine == "fairseq"
@@ -50,7 +50,7 @@ class GreedyBleu:
         self._directions = []
         for text, (source, target) in zip(run.valid_text, run.pairs, strict=True):
             tag = language_tag(target) if run.directions else None
-            own = replace(about, source=source, target=target, tag=tag)
+            own = replace(info, source=source, target=target, tag=tag)
             self.scorer = Scorer(target, [list(column_of(text, target))])
             self._directions.append((own, list(column_of(text, source)), self.scorer))
 
@@ -73,8 +73,8 @@ class GreedyBleu:
             if not self._engine:
                 write_ctranslate2(folder, weights, run.shape, self._pieces, "float32")
             shutil.copy(run.subwords / MODEL_FILE, folder)
-            for about, lines, _ in self._directions:
-                about.save(folder)
+            for info, lines, _ in self._directions:
+                info.save(folder)
                 compute = (run.compute.threads, run.compute.gpu)
                 translator = Translator(folder, 1, *compute, paragraphs=False, engine=self._engine)
                 outputs.append(translator.translate(lines[:most]))

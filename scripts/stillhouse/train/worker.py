@@ -15,18 +15,18 @@ import torch
 from omegaconf import OmegaConf
 
 from stillhouse import __version__
-from stillhouse.digests import file_sha256
 from stillhouse.errors import UserError
-from stillhouse.hardware import (
+from stillhouse.model.folder import CHECKPOINT_FILE, ENCODER_FOLDER
+from stillhouse.runtime.digests import file_sha256
+from stillhouse.runtime.hardware import (
     Precision,
     choose_precision,
     keep_freed_memory,
     processor_name,
     require_gpu,
 )
-from stillhouse.locks import locked
-from stillhouse.model.folder import CHECKPOINT_FILE, ENCODER_FOLDER
-from stillhouse.progress import log, report_to_stderr
+from stillhouse.runtime.locks import locked
+from stillhouse.runtime.progress import log, report_to_stderr
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
 from stillhouse.train import checkpoints
 from stillhouse.train.loop import Loop
@@ -97,7 +97,7 @@ def _write_model(loop: Loop, world: int) -> None:
         shutil.copytree(
             run.hub_encoder, run.out / ENCODER_FOLDER, ignore=shutil.ignore_patterns(".*")
         )
-    replace(loop.about, training=[_record(loop, world)]).save(run.out)
+    replace(loop.info, training=[_record(loop, world)]).save(run.out)
 
 
 def _record(loop: Loop, world: int) -> dict[str, Any]:

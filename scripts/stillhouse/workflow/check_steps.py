@@ -5,10 +5,10 @@ from typing import Any
 
 from stillhouse.config.schema import Check
 from stillhouse.config.systems import Hardware, Trained
+from stillhouse.plan.workload import Workload
 from stillhouse.workflow.steps import Steps
 from stillhouse.workflow.system_steps import SystemSteps
 from stillhouse.workflow.texts import Texts
-from stillhouse.workflow.workload import Workload
 
 _TIMING_SECONDS = 120  # for all jobs together; after it, each starts on no further model
 

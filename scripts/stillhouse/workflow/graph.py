@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from stillhouse.config.schema import Check, Experiment
+from stillhouse.plan.speeds import CHECKS
 from stillhouse.workflow.check_steps import add_check_steps
 from stillhouse.workflow.score_steps import ScoreSteps
-from stillhouse.workflow.speeds import CHECKS
 from stillhouse.workflow.steps import Step, Steps
 from stillhouse.workflow.table_steps import TableSteps
 from stillhouse.workflow.texts import Texts

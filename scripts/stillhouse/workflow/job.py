@@ -15,13 +15,13 @@ from typing import Any, TypedDict
 
 from pydantic import validate_call
 
+from stillhouse.cluster.requeue import requeued_before_time_limit
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.progress import log, report_to_stderr
-from stillhouse.workflow.requeue import requeued_before_time_limit
+from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.progress import log, report_to_stderr
+from stillhouse.store.entries import Store
 from stillhouse.workflow.stages import STAGES
 from stillhouse.workflow.steps import Step, UserFile, each_input, step_key
-from stillhouse.workflow.store import Store
 
 FAILURE_SUFFIX = ".failed"
 _KILLED = "it was killed (out of memory, out of time, or cancelled)"

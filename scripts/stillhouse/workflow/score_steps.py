@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stillhouse.config.references import COPY_SYSTEM
+from stillhouse.config.cross_checks import COPY_SYSTEM
 from stillhouse.config.systems import Hardware, Outside, Shipped, Trained
 from stillhouse.config.values import file_name, fill
 from stillhouse.errors import UserError

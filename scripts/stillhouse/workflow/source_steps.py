@@ -11,9 +11,9 @@ from stillhouse.config.sources import NAMED, Corpus, Source, is_url
 from stillhouse.config.values import file_name, fill
 from stillhouse.corpus.formats.readers import check_format, format_of
 from stillhouse.errors import UserError
-from stillhouse.languages import closest
+from stillhouse.store.entries import Store
+from stillhouse.text.languages import closest
 from stillhouse.workflow.steps import Input, Step, Steps, UserFile
-from stillhouse.workflow.store import Store
 
 _NAME_THEIR_LANGUAGES = ("xml", "po", "mo")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from stillhouse.digests import json_sha256
+from stillhouse.runtime.digests import json_sha256
 from stillhouse.workflow.stages import STAGES
 
 if TYPE_CHECKING:  # building the schema would slow the start of every job

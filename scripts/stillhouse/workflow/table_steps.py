@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stillhouse.config.references import needed_systems
+from stillhouse.config.cross_checks import needed_systems
 from stillhouse.workflow.score_steps import ScoreSteps
 from stillhouse.workflow.steps import Inputs, Step
 from stillhouse.workflow.texts import Texts

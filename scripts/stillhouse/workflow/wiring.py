@@ -16,19 +16,19 @@ from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient
 from snakemake.settings.types import DeploymentMethod
 
+from stillhouse.cluster import slurm
+from stillhouse.cluster.gpus import CLAIMS_VARIABLE, visible_gpus
+from stillhouse.cluster.resources import compute_for, is_cluster, resources_for
 from stillhouse.config.load import load_experiment
 from stillhouse.errors import UserError
-from stillhouse.hardware import Compute
-from stillhouse.install import ensure_installed
-from stillhouse.workflow import slurm
-from stillhouse.workflow.costs import Cost, Costs
-from stillhouse.workflow.gpus import CLAIMS_VARIABLE, visible_gpus
+from stillhouse.plan.costs import Cost, Costs
+from stillhouse.plan.describe import is_stored
+from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.install import ensure_installed
+from stillhouse.store.entries import Store
 from stillhouse.workflow.graph import Graph
 from stillhouse.workflow.job import FAILURE_SUFFIX, Job, job_for
-from stillhouse.workflow.plan import is_stored
-from stillhouse.workflow.resources import compute_for, is_cluster, resources_for
 from stillhouse.workflow.steps import Step
-from stillhouse.workflow.store import Store
 
 _SMALL_TEXT_MB, _SMALL_TEST_MB, _SMALL_MODEL_MEMORY_MB = 20, 1, 2500
 _ONLINE = ("fetch", "crawl")

@@ -11,7 +11,7 @@ from typing import IO
 from stillhouse.corpus.formats.file import File
 from stillhouse.corpus.formats.readers import format_of
 from stillhouse.errors import UserError
-from stillhouse.text import opened
+from stillhouse.text.lines import opened
 
 MAX_MEMBERS = 100_000
 MAX_GROWTH, ALWAYS_ALLOWED_BYTES = 200, 100_000_000  # text packs to about a quarter

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from stillhouse.text import read_lines
+from stillhouse.text.lines import read_lines
 
 Unit = dict[str, str]  # one text, by language code
 UNNAMED = "?"  # in place of the code of a translation whose language the file does not give

@@ -9,7 +9,7 @@ import polib
 
 from stillhouse.corpus.formats.file import UNNAMED, File, Unit
 from stillhouse.errors import UserError
-from stillhouse.text import opened, without_controls
+from stillhouse.text.lines import opened, without_controls
 
 MAX_CATALOGUE_BYTES = 100_000_000
 _DEFAULT_TEXT = re.compile(r'^Default: (".*")', re.MULTILINE | re.DOTALL)

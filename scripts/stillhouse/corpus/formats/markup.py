@@ -9,7 +9,7 @@ from lxml import etree
 
 from stillhouse.corpus.formats.file import UNNAMED, File, Unit
 from stillhouse.errors import UserError
-from stillhouse.text import opened
+from stillhouse.text.lines import opened
 
 Element = Any
 MAX_UNIT_BYTES = 20_000_000

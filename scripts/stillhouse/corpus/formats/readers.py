@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from stillhouse.corpus.formats import gettext, markup, subtitles, tables
 from stillhouse.corpus.formats.file import File, Unit
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language, closest
+from stillhouse.text.languages import base_language, closest
 
 # A reader is told the languages that the user named, for columns that the file leaves unnamed.
 READERS: dict[str, Callable[[File, Sequence[str]], Iterator[Unit]]] = {

@@ -11,7 +11,7 @@ from typing import Any
 
 from stillhouse.corpus.formats.file import File, Unit
 from stillhouse.errors import UserError
-from stillhouse.languages import base_language, closest, is_language, language_names
+from stillhouse.text.languages import base_language, closest, is_language, language_names
 
 _TITLE_ROWS, _SAMPLED_ROWS = 5, 200
 _QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')

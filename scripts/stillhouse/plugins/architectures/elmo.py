@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from stillhouse.plugins.architectures.lstm import RecurrentStack, backwards, lstm
-from stillhouse.plugins.model import Batch, Guess, Model
+from stillhouse.plugins.model import Batch, Model, Prediction
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.plugins.stack import Stack
 from stillhouse.subwords.vocabulary import PAD
@@ -25,12 +25,12 @@ class BothWays(nn.Module):
 class Elmo(Model):
     """The two directions each predict their next piece (Peters et al. 2018)."""
 
-    def guess(self, batch: Batch) -> Guess:
+    def prediction(self, batch: Batch) -> Prediction:
         tokens = batch["target"]
         ahead, behind = self.encoder(tokens)["states"].chunk(2, -1)
         before = tokens[:, :-1].masked_fill(tokens[:, 1:] == PAD, PAD)
         states = self.decoder.stack.norm(torch.cat([ahead[:, :-1], behind[:, 1:]], 1))
-        return self.decoder.guess(states, torch.cat([tokens[:, 1:], before], 1))
+        return self.decoder.prediction(states, torch.cat([tokens[:, 1:], before], 1))
 
 
 MODEL = Elmo

@@ -1,0 +1,1 @@
+"""Augment training pairs with the forms that real input takes."""

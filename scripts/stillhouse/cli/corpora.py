@@ -1,0 +1,169 @@
+"""`import`, `clean`, `align` and `crawl`: the workflow's stages on their own."""
+
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from stillhouse.cli import cached_models
+from stillhouse.config.cleaning import Rules
+from stillhouse.config.sources import NAMED, Limits, is_url, site_or_path
+from stillhouse.corpus.folder import TEXT_FILE
+from stillhouse.corpus.formats.file import File
+from stillhouse.corpus.formats.readers import check_format, format_of
+from stillhouse.corpus.funnel import Funnel
+from stillhouse.corpus.read import Reader, write_files
+from stillhouse.errors import UserError
+from stillhouse.runtime.hardware import Compute, usable_cores
+from stillhouse.runtime.progress import labelled, log
+from stillhouse.text.lines import Row, atomic, batched, normalise, read_lines, write_lines
+
+
+def _print(lines: Iterable[str]) -> None:
+    for batch in batched(lines, 1000):
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in batch).encode())
+    sys.stdout.buffer.flush()
+
+
+def _print_rows(rows: Iterable[Row]) -> None:
+    _print(map("\t".join, rows))
+
+
+@contextmanager
+def _scratch(*names: str, inside: Path | None = None) -> Iterator[list[Path]]:
+    with TemporaryDirectory(prefix=".stillhouse.", dir=inside) as root:
+        for name in names:
+            Path(root, name).mkdir()
+        yield [Path(root, name) for name in names]
+
+
+def _file(name: str, kind: str | None, scratch: Path) -> File:
+    """Readers look at a file more than once, so what comes through a pipe is saved first."""
+    path = Path("/dev/stdin" if name == "-" else name)
+    if path.is_dir():
+        raise UserError(f"{name} is a folder; name the files in it")
+    if path.exists() and (name == "-" or not path.is_file()):
+        copy = scratch / f"piped.{len(list(scratch.iterdir()))}"
+        with path.open("rb") as source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        path = copy
+    return File(path, "standard input" if name == "-" else name, kind or format_of(name))
+
+
+def import_files(files: list[str], langs: list[str], kind: str | None) -> None:
+    """A name such as `opus:Europarl` is fetched; all else is a file."""
+    check_format("--format", kind)
+    named = [name for name in files if name.partition(":")[0] in NAMED]
+    for name in named:
+        from stillhouse.corpus.named import fetch_named, read_named
+
+        library, _, title = name.partition(":")
+        with _scratch("files", "read") as (fetched, read):
+            fetch_named(fetched, library, title, langs)
+            read_named(read, fetched, langs)
+            _print(read_lines(read / TEXT_FILE))
+    if own := [name for name in files if name not in named]:
+        with _scratch("files") as (scratch,):
+            funnel, given = Funnel(), [_file(name, kind, scratch) for name in own]
+            _print_rows(Reader(langs, langs, funnel).rows(given, scratch))
+            log.info(funnel.summary())
+
+
+def clean(
+    files: list[str],
+    langs: list[str],
+    language_id: str,
+    similarity: bool,
+    skip: list[str],
+    gpu: bool,
+) -> None:
+    from stillhouse.corpus.clean import clean_corpus
+    from stillhouse.corpus.deduplicate import deduplicate
+    from stillhouse.corpus.langid import train_language_id
+    from stillhouse.corpus.rules import check_names
+
+    check_names("--skip", skip)
+    rules = Rules(similarity=similarity, skip=skip)
+    model = cached_models.language_id(language_id)
+    encoder = cached_models.encoder() if similarity and len(langs) == 2 else None
+    with _scratch("piped", "raw", "model", "clean", "distinct") as folders:
+        piped, raw, own, good, distinct = folders
+        with labelled("reading"):
+            write_files(raw, [_file(name, None, piped) for name in files], langs, langs)
+        if language_id == "train":
+            train_language_id(model := own, [raw], langs)
+        with labelled("checks"):
+            clean_corpus(good, raw, rules, model, encoder, compute=Compute(usable_cores(), gpu))
+        with labelled("duplicates"):
+            deduplicate(distinct, [good], [], langs)
+        _print(read_lines(distinct / TEXT_FILE))
+
+
+def align(
+    source: Path, target: Path, langs: list[str], links: bool, fast: bool, mine: bool, gpu: bool
+) -> None:
+    from stillhouse.align import mine as mining
+    from stillhouse.align.encoder import Encoder
+    from stillhouse.align.lines import align_lines
+    from stillhouse.text.sentences import joined
+
+    texts = [list(map(normalise, read_lines(path))) for path in (source, target)]
+    encoder = None if fast else Encoder(cached_models.encoder(), Compute(usable_cores(), gpu))
+    found: Sequence[Sequence[Sequence[int]]]
+    if mine and encoder:
+        found = [([one], [other]) for one, other in mining.mine(texts[0], texts[1], encoder)]
+    else:
+        found = align_lines(texts, encoder)
+    pairs = [link for link in found if all(link)]
+    log.info(f"{len(pairs):,} pairs from {len(texts[0]):,} and {len(texts[1]):,} lines")
+    if links:
+        _print(f"{list(ones)}:{list(others)}" for ones, others in found)
+        return
+    _print_rows(
+        [joined([texts[side][n] for n in link[side]], lang) for side, lang in enumerate(langs)]
+        for link in pairs
+    )
+
+
+def crawl(
+    places: list[str],
+    langs: list[str],
+    out: Path,
+    language_id: str,
+    fast: bool,
+    gpu: bool,
+    **limits: float,
+) -> None:
+    from stillhouse.crawl.extract import extract_pages
+    from stillhouse.crawl.pages import WARC_FILE
+    from stillhouse.crawl.pairs import URLS_FILE, align_pages, check_pairs, unpaired_folder
+
+    bounds = Limits.model_validate(limits)
+    try:
+        urls = list(filter(is_url, map(site_or_path, places)))
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    saved = [Path(place) for place in places if place not in urls]
+    if missing := [str(path) for path in saved if not path.exists()]:
+        raise UserError(f"{missing[0]} is no file or folder; an address begins with https://")
+    model = cached_models.language_id(language_id)
+    encoder = None if fast else cached_models.encoder()
+    out.mkdir(parents=True, exist_ok=True)
+    if urls:
+        from stillhouse.crawl.spider import fetch_sites
+
+        log.info(f"fetching: {fetch_sites(out / WARC_FILE, urls, langs, bounds).summary()}")
+        saved.append(out / WARC_FILE)
+    with _scratch("pages", "pairs", inside=out) as (pages, pairs):
+        with labelled("extracting"):
+            extract_pages(pages, saved, langs, model)
+        with labelled("aligning"):
+            align_pages(pairs, pages, langs, Compute(usable_cores(), gpu), encoder)
+        results = {"pairs.tsv": pairs / TEXT_FILE, "urls.tsv": pairs / URLS_FILE}
+        results |= {f"mono.{lang}": unpaired_folder(pairs, lang) / TEXT_FILE for lang in langs}
+        for name, packed in results.items():
+            with atomic(out / name) as partial:
+                write_lines(partial, read_lines(packed))
+        check_pairs(pairs)

@@ -1,0 +1,1 @@
+"""What jobs ask of Slurm or of one machine's GPUs."""

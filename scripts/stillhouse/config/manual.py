@@ -1,0 +1,105 @@
+"""`python -m stillhouse.config.manual > docs/config.md`: every setting, from the schema."""
+
+import json
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+
+from stillhouse.config import cleaning, data, recipe, schema, sources, systems
+from stillhouse.config.presets import presets
+
+_OPENING = """# Config reference
+
+A config is YAML 1.2. It is checked as a whole before any job starts, and an unknown key is an
+error. A config that you name replaces `config.yaml`; `--config KEY=VALUE` changes single keys.
+Relative paths start at the folder where you run. In a name, `{lang}`, `{src}`, `{trg}` and `{pair}`
+are filled in. A preset sets many of the defaults under `training`.
+
+`python -m stillhouse.config.manual` writes this page.
+"""
+_SECTIONS: dict[str, type[BaseModel]] = {
+    "Top level": schema.Experiment,
+    "Any source": sources.Source,
+    "`corpora.NAME`": sources.Corpus,
+    "`corpora.NAME.limits`": sources.Limits,
+    "`valid` and `tests.NAME`": sources.HeldOut,
+    "`clean` and `corpora.NAME.clean`": cleaning.Rules,
+    "`clean` only": cleaning.Clean,
+    "`clean.language_id`": cleaning.LanguageIdModel,
+    "`subwords`": schema.Subwords,
+    "`budget`": schema.Budget,
+    "`benchmark`": schema.Benchmark,
+    "Any system": systems.System,
+    "Decoding": systems.Shipped,
+    "`systems.NAME`": systems.Trained,
+    "`systems.NAME`, with `weights`": systems.Reused,
+    "`systems.NAME`, with `pretrained`": systems.Existing,
+    "`finetune`": systems.Tuning,
+    "`systems.NAME`, with `translations`": systems.Outside,
+    "`data`: any synthetic text": data.Synthetic,
+    "`data`: back-translation": data.Backtranslate,
+    "`data`: forward translation": data.Forward,
+    "`data`: distillation": data.Distill,
+    "`data`: any unpaired text": data.Unpaired,
+    "`data`: denoising": data.Denoise,
+    "`noise`": recipe.Noise,
+    "`data`: language modelling": data.Predict,
+    "`masking`": recipe.Masking,
+    "`model`": recipe.Shape,
+    "`training`": recipe.Training,
+    "`robust`": systems.Robust,
+    "`shortlist`": systems.Shortlist,
+    "`teacher`": systems.WordTeacher,
+    "`language_model`": systems.Fusion,
+    "`features`": systems.Features,
+    "`embeddings`": systems.Embeddings,
+    "`hardware`": systems.Hardware,
+}
+
+
+def _choices(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return [f"`{value}`" for value in get_args(annotation)]
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
+
+
+def _row(name: str, field: FieldInfo) -> str:
+    default = "required" if field.is_required() and name != "training" else ""
+    if not field.is_required() and not isinstance(field.default, BaseModel | dict | list | None):
+        default = "`" + json.dumps(to_jsonable_python(field.default)).strip('"') + "`"
+    choices = ", ".join(_choices(field.annotation))
+    meaning = f"{field.description}" + f" Choices: {choices}." * bool(choices)
+    return f"| `{field.alias or name}` | {default} | {meaning} |"
+
+
+def _presets() -> list[str]:
+    head = "| Preset | Layers | Width | Feed-forward | Tokens an update | Budget |"
+    lines = ["## Presets", "", "`resources/presets.yaml` has all their settings.", "", head]
+    lines.append("| --- " * 6 + "|")
+    for name, preset in presets().items():
+        shape, training = recipe.Shape(**preset["model"]), recipe.Training(**preset["training"])
+        budget = (
+            f"{training.epochs:g} epochs" if training.epochs else f"{training.updates:,} updates"
+        )
+        sizes = (
+            f"{shape.encoder_layers}+{shape.decoder_layers} | {shape.width} | {shape.feed_forward}"
+        )
+        lines.append(f"| `{name}` | {sizes} | {training.batch_tokens:,} | {budget} |")
+    return lines
+
+
+def reference() -> str:
+    lines = [_OPENING]
+    for title, model in _SECTIONS.items():
+        parent: Any = model.__base__
+        inherited = parent.model_fields.keys() - vars(model)["__annotations__"].keys()
+        rows = [_row(*item) for item in model.model_fields.items() if item[0] not in inherited]
+        lines += [f"## {title}", "", str(model.__doc__), "", "| Key | Default | Meaning |"]
+        lines += ["| --- | --- | --- |", *rows, ""]
+    return "\n".join([*lines, *_presets(), ""])
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

@@ -1,0 +1,1 @@
+"""Make the model folders that are shipped."""

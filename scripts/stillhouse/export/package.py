@@ -1,0 +1,96 @@
+"""Make a self-contained model folder from trained checkpoints."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+
+from stillhouse.config.recipe import Export, Shape
+from stillhouse.corpus.folder import column_of
+from stillhouse.decode.translator import Translator
+from stillhouse.model.convert import write_ctranslate2
+from stillhouse.model.folder import (
+    CHECKPOINT_FILE,
+    ENCODER_FOLDER,
+    LANGUAGE_MODEL_FILE,
+    ModelInfo,
+    read_model_info,
+)
+from stillhouse.runtime.progress import log
+from stillhouse.score.metrics import Scorer
+from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, SHORTLIST_FILE, Vocabulary
+from stillhouse.text.casing import CASING_FILE
+
+_FUSION_WEIGHTS = (0.0, 0.05, 0.1, 0.2, 0.3)
+_TUNING_LINES = 500
+
+
+def package_model(
+    out: Path,
+    members: list[Path],
+    export: Export | None,
+    beam: int,
+    engine: Literal["fairseq"] | None = None,
+    changes: dict[str, Any] | None = None,
+    shortlist: Path | None = None,
+    varied: Path | None = None,
+    language_model: Path | None = None,
+    valid: Path | None = None,
+) -> None:
+    """`changes` are to its description. With `valid`, the language model's weight is tuned.
+
+    An export for CTranslate2 has no checkpoint.
+    """
+    infos = [read_model_info(member) for member in members]
+    info = replace(
+        infos[0],
+        engine=engine or (infos[0].engine if len(members) == 1 else "fairseq"),
+        weights=export or "float32",
+        rounded=export in (None, "int8"),
+        beam=beam,
+        training=[record for each in infos for record in each.training],
+        shortlist=bool(shortlist),
+        **changes or {},
+    )
+    files = [(members[0], MODEL_FILE), (members[0], DICTIONARY_FILE)]
+    for folder, name in [*files, (shortlist, SHORTLIST_FILE), (varied, CASING_FILE)]:
+        if folder:
+            shutil.copyfile(folder / name, out / name)
+    if info.engine == "fairseq" or not export:
+        for number, member in enumerate(members, 1):
+            name = CHECKPOINT_FILE if len(members) == 1 else f"checkpoint{number}.pt"
+            _copy_checkpoint(member, out / name, info)
+            if (member / ENCODER_FOLDER).exists():
+                shutil.copytree(member / ENCODER_FOLDER, out / ENCODER_FOLDER, dirs_exist_ok=True)
+    if language_model:
+        _copy_checkpoint(language_model, out / LANGUAGE_MODEL_FILE, info)
+    if info.engine == "ctranslate2":
+        weights = torch.load(members[0] / CHECKPOINT_FILE)["model"]
+        shape, pieces = Shape(**info.training[0]["model"]), Vocabulary(out / MODEL_FILE).pieces
+        write_ctranslate2(out, weights, shape, pieces, info.weights)
+    (_tuned(out, info, valid) if valid else info).save(out)
+
+
+def _copy_checkpoint(folder: Path, copy: Path, info: ModelInfo) -> None:
+    if info.weights != "float16":
+        shutil.copyfile(folder / CHECKPOINT_FILE, copy)
+        return
+    state = torch.load(folder / CHECKPOINT_FILE)
+    halves = {weight.data_ptr(): weight.half() for weight in state["model"].values()}  # shared once
+    state["model"] = {name: halves[weight.data_ptr()] for name, weight in state["model"].items()}
+    torch.save(state, copy)
+
+
+def _tuned(folder: Path, info: ModelInfo, valid: Path) -> ModelInfo:
+    source, target = (list(column_of(valid, n))[:_TUNING_LINES] for n in (info.source, info.target))
+    scorer = Scorer(info.target, [target])
+
+    def bleu(trial: ModelInfo) -> float:
+        trial.save(folder)
+        score = scorer.score("bleu", Translator(folder).translate(source))
+        log.info(f"weight {trial.fusion_weight}: validation BLEU {score:.2f}")
+        return score
+
+    return max((replace(info, fusion_weight=weight) for weight in _FUSION_WEIGHTS), key=bleu)

@@ -1,0 +1,1 @@
+"""Estimates of each job's time, memory and disk."""

@@ -1,0 +1,134 @@
+"""The tables of what models cost: to run, on real input, and to train."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stillhouse.config.schema import Budget
+from stillhouse.model.folder import read_model_info
+from stillhouse.report.formats import Shown, figures, read_table, shown, write_table
+from stillhouse.score.measure import MEASURES_FILE
+from stillhouse.score.robustness import ROBUSTNESS_FILE
+
+Row = dict[str, Any]
+_EFFICIENCY = [
+    *("pair", "system", "engine", "weights", "beam", "valid_bleu", "bleu", "words_per_second"),
+    *("latency_ms", "latency_95_ms", "memory_mb", "size_mb", "load_seconds", "pareto", "picked"),
+    *("candidate", "against", "device"),
+]
+
+
+def on_front(table: pd.DataFrame) -> pd.Series:
+    """The rows that no other row matches in both speed and validation BLEU and beats in one."""
+    points = table[["words_per_second", "valid_bleu"]].to_numpy()
+    beaten = [((points >= own).all(1) & (points > own).any(1)).any() for own in points]
+    return ~pd.Series(beaten, table.index, bool)
+
+
+def pick(table: pd.DataFrame, budget: Budget, reference: float) -> str | None:
+    """The student to ship for one pair, if any is within the budget."""
+    fits = table[table.candidate]
+    if budget.megabytes:
+        fits = fits[fits.size_mb <= budget.megabytes]
+    if budget.latency_ms:
+        fits = fits[fits.latency_95_ms <= budget.latency_ms]
+    if budget.bleu_loss is not None:
+        fits = fits[reference - fits.valid_bleu <= budget.bleu_loss]
+    order = ["valid_bleu", "words_per_second"][:: 1 if budget.bleu_loss is None else -1]
+    return next(iter(fits.sort_values(order, ascending=False).system), None)
+
+
+def write_efficiency(
+    out: list[Path], measures: list[Path], scores: Path, rows: list[list[Row]], budget: Budget
+) -> None:
+    """`rows` names the models in each pair's `measures`. BLEU is that of the first test set."""
+    tested = read_table(scores).drop_duplicates(["pair", "system"])[["pair", "system", "bleu"]]
+    pairs = []
+    for folder, names in zip(measures, rows, strict=True):
+        found = zip(names, json.loads((folder / MEASURES_FILE).read_text()), strict=True)
+        own = pd.DataFrame([row | figures for row, figures in found]).merge(tested, "left")
+        own["candidate"] |= not own.candidate.any()
+        bleu = own.set_index("system").valid_bleu
+        against = str(budget.against if budget.against in bleu.index else bleu.idxmax())
+        picked = own.system == pick(own, budget, bleu[against])
+        pairs.append(own.assign(pareto=on_front(own), picked=picked, against=against))
+    table = pd.concat(pairs, ignore_index=True) if pairs else pd.DataFrame(columns=_EFFICIENCY)
+    table = table[_EFFICIENCY].round(2).round({"words_per_second": 0, "memory_mb": 0})
+    table = table.astype({"words_per_second": int, "memory_mb": int})
+    write_table(out, table, show_efficiency(table))
+
+
+def show_efficiency(table: pd.DataFrame) -> Shown:
+    columns = {name: table[name] for name in ("pair", "system", "engine", "weights", "beam")}
+    for title, name, form in (
+        ("valid BLEU", "valid_bleu", ".1f"),
+        ("test BLEU", "bleu", ".1f"),
+        ("words/s", "words_per_second", ",.0f"),
+        ("median ms", "latency_ms", ".1f"),
+        ("95% ms", "latency_95_ms", ".1f"),
+        ("peak MB", "memory_mb", ",.0f"),
+        ("size MB", "size_mb", ".1f"),
+        ("load s", "load_seconds", ".2f"),
+    ):
+        columns[title] = figures(table[name], form)
+    columns["verdict"] = table.pareto.map({True: "front"}).mask(table.picked.eq(True), "ship")
+    notes = [
+        f"Timed on {device}, on the validation set. Latency is for one sentence, and loading ends "
+        "with the first translation. `front` marks the Pareto front, and `ship` the pick."
+        for device in table.device.unique()
+    ]
+    return shown(columns, {"system": table.picked}, notes)
+
+
+def write_robustness(out: list[Path], results: list[Path], rows: list[Row]) -> None:
+    found = []
+    for folder, row in zip(results, rows, strict=True):
+        kinds = json.loads((folder / ROBUSTNESS_FILE).read_text())
+        for kind in kinds:
+            comparable = kind is not kinds[0] and "intact" not in kind
+            found.append(
+                row | kind | {"loss": kinds[0]["chrf"] - kind["chrf"] if comparable else None}
+            )
+    table = pd.DataFrame(
+        found, columns=["pair", "system", "input", "chrf", "loss", "intact"]
+    ).round(2)
+    write_table(out, table, show_robustness(table))
+
+
+def show_robustness(table: pd.DataFrame) -> Shown:
+    columns = {name: table[name] for name in ("pair", "system", "input")}
+    named = {"chrF": "chrf", "chrF lost": "loss", "% intact": "intact"}
+    note = (
+        "The first test set, changed in each way. chrF ignores case. A span is intact if it comes "
+        "through once and unchanged, and a single word if it becomes one or two."
+    )
+    return shown(columns | {title: figures(table[n]) for title, n in named.items()}, notes=[note])
+
+
+def write_compute(out: list[Path], models: list[Path], names: list[str]) -> None:
+    """Every model that was trained, those behind synthetic text included."""
+    records = [read_model_info(model).training[0] for model in models]
+    found = [
+        {"model": name, "parameters": record["parameters"], **record["compute"]}
+        for name, record in zip(names, records, strict=True)
+    ]
+    counts = ["parameters", "updates", "target_tokens", "seconds", "processor_seconds"]
+    table = pd.DataFrame(
+        found, columns=["model", *counts, "processes", "threads", "precision", "device"]
+    )
+    write_table(out, table, show_compute(table))
+
+
+def show_compute(table: pd.DataFrame) -> Shown:
+    columns = {"model": table.model, "parameters": figures(table.parameters, ",")}
+    columns["updates"] = figures(table.updates, ",")
+    columns["minutes"] = figures(table.seconds / 60)
+    columns["CPU minutes"] = figures(table.processor_seconds / 60)
+    columns |= {name: table[name] for name in ("processes", "threads", "precision", "device")}
+    note = "CPU minutes are the first process's, without validation."
+    hours = (table.seconds * table.processes).sum() / 3600
+    return shown(
+        columns, notes=[f"Training took {hours:.2f} hours, summed over its processes. " + note]
+    )

@@ -1,0 +1,47 @@
+"""One writer for a folder. The system frees a dead process's lock."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
+
+from stillhouse.errors import UserError
+from stillhouse.runtime.paths import user_cache
+from stillhouse.runtime.progress import log
+
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524)  # the last is Linux's ENOTSUPP
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the lock at `path`, after waiting for it if need be.
+
+    Without `flock`, filelock would leave a marker that no other node ever breaks. A lease does
+    expire, but also when its holder only stalls. That suits the cache, and not a result.
+    """
+    lock: BaseFileLock = FileLock(path, mode=0o664, fallback_to_soft=False)
+    try:
+        _acquire(lock)
+    except OSError as error:
+        if error.errno not in _NO_FLOCK:
+            raise
+        if not path.is_relative_to(user_cache()):
+            raise UserError(
+                f"the file system of {path.parent} has no flock; set `store` to a folder on "
+                "one that has, or have it mounted with `flock`"
+            ) from None
+        _acquire(lock := SoftFileLease(f"{path}.lease"))
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _acquire(lock: BaseFileLock) -> None:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.info("another job is doing this work; waiting for it")
+        lock.acquire(poll_interval=1)

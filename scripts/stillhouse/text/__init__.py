@@ -1,0 +1,1 @@
+"""Lines, languages and sentences: what every stage knows about text."""
