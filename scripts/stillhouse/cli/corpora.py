@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from stillhouse.cli import cached_models
-from stillhouse.config.cleaning import Rules
 from stillhouse.config.sources import NAMED, Limits, is_url, site_or_path
 from stillhouse.corpus.folder import TEXT_FILE
 from stillhouse.corpus.formats.file import File
 from stillhouse.corpus.formats.readers import check_format, format_of
 from stillhouse.corpus.funnel import Funnel
-from stillhouse.corpus.read import Reader, write_files
+from stillhouse.corpus.read import Reader
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute, usable_cores
 from stillhouse.runtime.progress import labelled, log
@@ -71,34 +71,10 @@ def import_files(files: list[str], langs: list[str], kind: str | None) -> None:
             log.info(funnel.summary())
 
 
-def clean(
-    files: list[str],
-    langs: list[str],
-    language_id: str,
-    similarity: bool,
-    skip: list[str],
-    gpu: bool,
-) -> None:
-    from stillhouse.corpus.clean import clean_corpus
-    from stillhouse.corpus.deduplicate import deduplicate
-    from stillhouse.corpus.langid import train_language_id
-    from stillhouse.corpus.rules import check_names
+def clean(**options: Any) -> None:
+    from stillhouse.cli import clean as command
 
-    check_names("--skip", skip)
-    rules = Rules(similarity=similarity, skip=skip)
-    model = cached_models.language_id(language_id)
-    encoder = cached_models.encoder() if similarity and len(langs) == 2 else None
-    with _scratch("piped", "raw", "model", "clean", "distinct") as folders:
-        piped, raw, own, good, distinct = folders
-        with labelled("reading"):
-            write_files(raw, [_file(name, None, piped) for name in files], langs, langs)
-        if language_id == "train":
-            train_language_id(model := own, [raw], langs)
-        with labelled("checks"):
-            clean_corpus(good, raw, rules, model, encoder, compute=Compute(usable_cores(), gpu))
-        with labelled("duplicates"):
-            deduplicate(distinct, [good], [], langs)
-        _print(read_lines(distinct / TEXT_FILE))
+    command.clean(**options)
 
 
 def align(
