@@ -1,27 +1,20 @@
 """Read a config, and check all of it before any job starts."""
 
-import difflib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import ValidationError
 
 from stillhouse.config.combinations import check_combinations
 from stillhouse.config.cross_checks import check_references
-from stillhouse.config.data import DATA_KINDS
+from stillhouse.config.hints import explain
 from stillhouse.config.schema import Check, Experiment
-from stillhouse.config.systems import SYSTEM_KINDS, Trained
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
 from stillhouse.runtime.paths import RESOURCES
 
 DEFAULT_CONFIG = Path("config.yaml")
-_TAGGED: dict[str, Any] = {
-    f"<{kind.__name__.lower()}>": kind
-    for kind in (Trained, *SYSTEM_KINDS.values(), *DATA_KINDS.values())
-}
 
 
 def load_experiment(
@@ -54,7 +47,7 @@ def parse_experiment(
     try:
         experiment = kind.model_validate(settings)
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
+        problems = dict.fromkeys(explain(problem) for problem in error.errors())
         raise UserError("config: " + "\n        ".join(list(problems)[:8])) from None
     check_references(experiment)
     check_combinations(experiment)
@@ -67,36 +60,3 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
         both = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
         merged[key] = _merged(base[key], value) if both else value
     return merged
-
-
-def _explain(problem: ErrorDetails) -> str:
-    steps = [str(step) for step in problem["loc"]]
-    # Pydantic puts the member of a union that it tried into the path.
-    key = ".".join(step for step in steps if step != "str" and not {"<", "["} & set(step))
-    if problem["type"] != "extra_forbidden":
-        return f"{key}: {problem['msg'].removeprefix('Value error, ')}"
-    choices = [field.alias or name for name, field in _owner(steps[:-1]).model_fields.items()]
-    close = difflib.get_close_matches(steps[-1], choices, 1)
-    guess = f" (did you mean {close[0]}?)" if close else ""
-    return f"{key}: unknown key{guess}; choose from {', '.join(choices)}"
-
-
-def _owner(steps: list[str]) -> type[BaseModel]:
-    """The part of the schema that a path leads to."""
-    owner: type[BaseModel] = Experiment
-    waiting = iter(steps)
-    for step in waiting:
-        if step in _TAGGED:
-            owner = _TAGGED[step]
-        elif field := owner.model_fields.get(step):
-            owner = next(models_in(field.annotation), owner)
-            if getattr(field.annotation, "__origin__", None) is dict:
-                next(waiting, None)  # a name that the user chose
-    return owner
-
-
-def models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from models_in(argument)
