@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=resources/config.schema.json
 # The default experiment: software messages from five Python packages. It takes minutes on a laptop.
 # docs/config.md lists every setting.
 name: demo # results go to results/demo/

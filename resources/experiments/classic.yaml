@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # The LSTM baselines beside a Transformer, on Multi30k with equal budgets. See lengths.md.
 data_from: multi30k.yaml
 name: classic

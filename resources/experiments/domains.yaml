@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # From captions to news, with 2,000 translated news lines and 12,000 German ones. The news is WMT's
 # test sets, in the copies of Helsinki-NLP's OPUS-MT-testsets; it is published for research.
 data_from: multi30k.yaml

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # Each way to trade quality for speed, under one back-translated teacher. docs/students.md reads it.
 data_from: multi30k.yaml
 name: efficiency

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # A student from nothing but a web site: the Debian Administrator's Handbook by Raphaël Hertzog and
 # Roland Mas, with its volunteers' translations (CC BY-SA 3.0 or GPL-2+). Serve it first:
 #   apt install debian-handbook

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # 5,000 Multi30k pairs, and each way to use the monolingual captions. docs/teachers.md reads it.
 data_from: multi30k.yaml
 name: monolingual

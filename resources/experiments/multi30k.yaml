@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # Multi30k: 29,000 translated photo captions (Elliott et al. 2016, 2017; Young et al. 2014), for
 # non-commercial research. It has English, German and French.
 name: multi30k

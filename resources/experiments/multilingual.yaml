@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # One model for English, German and French. It has 29,000 German pairs, 3,000 French ones, and none
 # between German and French. domains.yaml has the rows on domain adaptation.
 data_from: multi30k.yaml

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # Ways to go on from the models of multi30k.yaml, when quality is worth more time. See docs/teachers.md.
 data_from: multi30k.yaml
 name: stronger

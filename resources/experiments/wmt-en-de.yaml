@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../config.schema.json
 # WMT-scale English to German, for a GPU cluster. docs/cluster.md estimates what it takes.
 # Only its dry run is tested. Each corpus has terms of its own; most are for research.
 name: wmt-en-de

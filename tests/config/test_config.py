@@ -72,7 +72,7 @@ def changed(path, value):
     [
         ("sytems", {}, "sytems: unknown key (did you mean systems?); choose from name, pairs"),
         ("systems/teacher/expor", 1, "systems.teacher.expor: unknown key (did you mean export?)"),
-        ("systems/teacher/training/lr", 1, "training.lr: unknown key; choose from epochs"),
+        ("systems/teacher/training/lr", 1, "training.lr: unknown key (did you mean rate?"),
         ("systems/teacher/data/1/beams", 1, "beams: unknown key (did you mean beam?)"),
         ("corpora/real/mono", True, "corpora.real.mono: unknown key"),
         ("systems/teacher/model", "huge", "no preset 'huge'; choose from small, tiny"),

@@ -1,4 +1,4 @@
-"""`python -m stillhouse.config.manual > docs/config.md`: every setting, from the schema."""
+"""`python -m stillhouse.config.manual` writes the config reference and the JSON schema."""
 
 import json
 from typing import Any, Literal, get_args, get_origin
@@ -8,7 +8,10 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from stillhouse.config import cleaning, data, recipe, schema, sources, systems
+from stillhouse.config.json_schema import json_schema
+from stillhouse.config.other_names import OTHER_NAMES
 from stillhouse.config.presets import presets
+from stillhouse.runtime.paths import RESOURCES, ROOT
 
 _OPENING = """# Config reference
 
@@ -17,7 +20,12 @@ error. A config that you name replaces `config.yaml`; `--config KEY=VALUE` chang
 Relative paths start at the folder where you run. In a name, `{lang}`, `{src}`, `{trg}` and `{pair}`
 are filled in. A preset sets many of the defaults under `training`.
 
-`python -m stillhouse.config.manual` writes this page.
+An editor with the YAML language server completes and checks a config whose first line is
+`# yaml-language-server: $schema=PATH`, where `PATH` leads from the config to
+`resources/config.schema.json`. If you know a setting by fairseq's or Marian's name, look it up
+[below](#names-in-other-toolkits).
+
+`python -m stillhouse.config.manual` writes this page and that schema.
 """
 _SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": schema.Experiment,
@@ -90,7 +98,17 @@ def _presets() -> list[str]:
     return lines
 
 
+def _other_names() -> list[str]:
+    lines = ["## Names in other toolkits", "", "An error names our key if it meets one of these."]
+    lines += ["", "| Key | fairseq | Marian | Elsewhere | Note |", "| --- " * 5 + "|"]
+    for *columns, note in OTHER_NAMES:
+        cells = [", ".join(f"`{name}`" for name in names.split()) for names in columns]
+        lines.append(f"| {' | '.join([*cells, note])} |")
+    return lines
+
+
 def reference() -> str:
+    """Return the text of `docs/config.md`."""
     lines = [_OPENING]
     for title, model in _SECTIONS.items():
         parent: Any = model.__base__
@@ -98,8 +116,9 @@ def reference() -> str:
         rows = [_row(*item) for item in model.model_fields.items() if item[0] not in inherited]
         lines += [f"## {title}", "", str(model.__doc__), "", "| Key | Default | Meaning |"]
         lines += ["| --- | --- | --- |", *rows, ""]
-    return "\n".join([*lines, *_presets(), ""])
+    return "\n".join([*lines, *_presets(), "", *_other_names(), ""])
 
 
 if __name__ == "__main__":
-    print(reference(), end="")
+    (ROOT / "docs/config.md").write_text(reference(), encoding="utf-8")
+    (RESOURCES / "config.schema.json").write_text(json_schema(), encoding="utf-8")

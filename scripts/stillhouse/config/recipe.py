@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from stillhouse.config.other_names import as_key, setting_called
 from stillhouse.runtime.paths import PLUGINS
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -26,20 +27,6 @@ MAX_PIECES = 256  # of a training sentence
 DEFAULT_BEAM = 4
 
 _SHAPE_FLAGS = ("arch", "encoder_", "decoder_", "share_")
-_OWNED_FLAGS = {
-    **dict.fromkeys(("bf16", "fp16", "amp", "tpu"), "training.precision"),
-    **dict.fromkeys(("memory_efficient_bf16", "memory_efficient_fp16"), "training.precision"),
-    **dict.fromkeys(("max_tokens", "update_freq"), "training.batch_tokens"),
-    **dict.fromkeys(("lr", "lr_scheduler"), "training.rate"),
-    "max_update": "training.updates",
-    "max_epoch": "training.epochs",
-    "stop_time_hours": "training.minutes",
-    "patience": "training.patience",
-    "warmup_updates": "training.warmup",
-    "validate_interval_updates": "training.validate_every",
-    "cpu": "hardware.device",
-    "seed": "seed",
-}
 # The options of fairseq that training follows, by their group in its config.
 FAIRSEQ_FLAGS = {
     "clip_norm": "optimization",
@@ -186,17 +173,18 @@ class Training(Settings):
     @field_validator("fairseq")
     @classmethod
     def _flags_are_free(cls, flags: dict[str, object]) -> dict[str, object]:
-        named = {flag.lstrip("-").replace("-", "_"): value for flag, value in flags.items()}
+        named = {as_key(flag): value for flag, value in flags.items()}
         for flag in named:
             if flag.startswith(_SHAPE_FLAGS):
                 raise ValueError(
                     f"{flag} would change the model, which then cannot be exported; "
                     f"under `model`, choose from {', '.join(Shape.model_fields)}"
                 )
-            if flag in _OWNED_FLAGS:
-                raise ValueError(f"set {_OWNED_FLAGS[flag]} instead of fairseq's {flag}")
-            if flag not in FAIRSEQ_FLAGS:
-                raise ValueError(f"{flag} is not an option; choose from {', '.join(FAIRSEQ_FLAGS)}")
+            if flag in FAIRSEQ_FLAGS:
+                continue
+            if ours := setting_called(flag):
+                raise ValueError(f"set {ours.key} instead of {flag}")
+            raise ValueError(f"{flag} is not an option; choose from {', '.join(FAIRSEQ_FLAGS)}")
         return named
 
 
