@@ -19,7 +19,6 @@ from stillhouse.corpus.formats.readers import format_of
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.read import Reader
 from stillhouse.errors import UserError
-from stillhouse.text.languages import base_language, closest
 
 ROWS = [['Say "yes", please.', "Sag „ja“, bitte."], ["A & B < C", "Größe; Maß"]]
 
@@ -191,18 +190,6 @@ def test_archives_write_nothing_outside_and_follow_no_link(folder):
         (inside / "archive").write_bytes(packed)
         assert rows_in([inside / "archive"]) == [["a", "b"], ["c", "d"]]
     assert list(outside.iterdir()) == [secret]
-
-
-@pytest.mark.parametrize("code", ["de", "deu", "ger", "de-DE", "DE_at", "deu_Latn"])
-def test_one_spelling_of_languages(code):
-    assert base_language(code) == "de"
-    assert closest("de", ("en", code)) == code
-
-
-def test_closest_variant_and_never_another_script():
-    assert closest("pt-BR", ("pt-PT", "pt-BR")) == "pt-BR"
-    assert closest("zh", ("zh-TW", "zh-CN")) == "zh-CN"
-    assert closest("zh-Hant", ("zh-CN",)) is None
 
 
 @pytest.mark.parametrize(

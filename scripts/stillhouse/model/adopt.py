@@ -1,6 +1,7 @@
 """Turn a model that exists already into a model folder."""
 
 import pickle
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -15,8 +16,9 @@ from stillhouse.model.folder import (
     read_model_info,
     subwords_sha256,
 )
+from stillhouse.runtime.progress import log
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
-from stillhouse.text.languages import base_language, close_languages, closest
+from stillhouse.text.languages import base_language, choose, close_languages, same_language
 
 _USUAL_PIECES, _MOST_PIECES = 64, 200  # what it was trained on is not known
 
@@ -37,7 +39,7 @@ def adopt_fairseq(
     target: str,
     beam: int | None,
 ) -> None:
-    """It runs on CTranslate2 if the converter takes it, and on fairseq if not."""
+    """Adopt a checkpoint. It runs on CTranslate2 if the converter takes it, else on fairseq."""
     import stillhouse.plugins  # noqa: F401, I001
     from ctranslate2.converters import FairseqConverter
     from fairseq.checkpoint_utils import load_checkpoint_to_cpu
@@ -63,7 +65,15 @@ def adopt_fairseq(
         _describe(out, source, target, beam, "ctranslate2")
 
 
-def adopt_hub(out: Path, model: Path, source: str, target: str, beam: int | None) -> None:
+def adopt_hub(
+    out: Path,
+    model: Path,
+    source: str,
+    target: str,
+    beam: int | None,
+    codes: dict[str, str] | None = None,
+) -> None:
+    """Convert a Hugging Face model. `codes` overrides the model's code for a language."""
     from ctranslate2.converters import TransformersConverter
     from transformers import AutoConfig, AutoTokenizer
 
@@ -71,7 +81,7 @@ def adopt_hub(out: Path, model: Path, source: str, target: str, beam: int | None
         config, tokenizer = AutoConfig.from_pretrained(model), AutoTokenizer.from_pretrained(model)
         if not config.is_encoder_decoder:
             raise ValueError("it is not an encoder-decoder model")
-        hub = language_settings(model, config, tokenizer, source, target)
+        hub = language_settings(model, config, tokenizer, source, target, codes)
         TransformersConverter(str(model)).convert(str(out / "converted"))
     except (OSError, ValueError) as error:
         raise UserError(f"{model} cannot be used as a translation model: {error}") from None
@@ -81,37 +91,53 @@ def adopt_hub(out: Path, model: Path, source: str, target: str, beam: int | None
 
 
 def language_settings(
-    model: Path, config: Any, tokenizer: Any, source: str, target: str
+    model: Path,
+    config: Any,
+    tokenizer: Any,
+    source: str,
+    target: str,
+    codes: dict[str, str] | None = None,
 ) -> dict[str, str]:
-    """T5 takes a prompt, OPUS-MT a target tag if it has several, and NLLB and its kin two codes."""
+    """Work out how a model is told its languages.
+
+    T5 takes a prompt, OPUS-MT a target tag if it has several, and NLLB and its kin two codes.
+    """
+    codes = codes or {}
+    asked = codes.get(source, source), codes.get(target, target)
     if config.model_type == "t5":
-        task = f"translation_{base_language(source)}_to_{base_language(target)}"
+        task = f"translation_{base_language(asked[0])}_to_{base_language(asked[1])}"
         tasks = getattr(config, "task_specific_params", None) or {}
         if task not in tasks:
             raise ValueError(f"its config has no task {task}")
         return {"prompt": tasks[task]["prefix"]}
     if config.model_type == "marian":
-        _check_direction(model, (tokenizer.source_lang, tokenizer.target_lang), (source, target))
-        tags = [piece for piece in tokenizer.get_vocab() if piece.startswith(">>")]
-        return {"prompt": _code_for(target, tags) if tags else ""}
-    codes = [*getattr(tokenizer, "lang_code_to_token", {}).values(), *tokenizer.all_special_tokens]
-    own = _code_for(source, codes).strip("_")
-    return {"prompt": "", "source": own, "start": _code_for(target, codes)}
+        _check_direction(model, (tokenizer.source_lang, tokenizer.target_lang), asked)
+        tags = [piece for piece in tokenizer.get_vocab() if re.fullmatch(">>.+<<", piece)]
+        return {"prompt": _code_for(target, tags, codes.get(target)) if tags else ""}
+    tokens = [*getattr(tokenizer, "lang_code_to_token", {}).values(), *tokenizer.all_special_tokens]
+    first, second = (_code_for(lang, tokens, codes.get(lang)) for lang in (source, target))
+    return {"prompt": "", "source": first.strip("_"), "start": second}
 
 
-def _code_for(lang: str, codes: list[str]) -> str:
-    """The model's own code for a language, such as `deu_Latn`, `__de__` or `>>deu<<`."""
-    named = {code.strip("_<>"): code for code in codes if not code.startswith("<")}
-    if not (best := closest(lang, tuple(named))):
-        raise ValueError(f"it has no code for {lang}")
+def _code_for(lang: str, tokens: list[str], override: str | None = None) -> str:
+    """Find the model's token for a language, such as `deu_Latn`, `__de__` or `>>deu<<`."""
+    named = {token.strip("_<>"): token for token in tokens if not token.startswith("<")}
+    if not (best := choose(lang, named, "the model", override and override.strip("_<>"))):
+        related = [code for code in named if same_language(code, lang)]
+        raise ValueError(
+            f"it has no code {override or f'for {lang}'}; choose one with "
+            f"`codes: {{{lang}: CODE}}` from {', '.join(related or sorted(named))}"
+        )
+    log.info(f"the model's code for {lang} is {named[best]}")
     return named[best]
 
 
 def _check_direction(model: Path, found: tuple[str | None, ...], wanted: tuple[str, str]) -> None:
-    """Names that are not two-letter languages, such as `src` or a language family, say nothing."""
+    """Refuse a model for other languages. A name such as `src`, or a family's, says nothing."""
     for has, needs in zip(found, wanted, strict=True):
         language = base_language(has or "")
-        if len(language) == 2 and language not in close_languages(needs):
+        fits = language in close_languages(needs) or same_language(language, needs)
+        if len(language) == 2 and not fits:
             raise UserError(f"{model} translates {found[0]}-{found[1]}, not {'-'.join(wanted)}")
 
 
