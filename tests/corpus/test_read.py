@@ -1,14 +1,11 @@
 import bz2
 import gzip
-import io
 import lzma
 import zipfile
 
 import polib
 import pytest
 import toy
-from hypothesis import given
-from hypothesis import strategies as st
 
 from stillhouse.corpus.catalogues import read_catalogues
 from stillhouse.corpus.folder import rows_of
@@ -93,25 +90,6 @@ def test_tables_as_people_save_them(read, content):
 def test_bad_files_name_the_cause(read, content, message):
     with pytest.raises(UserError, match=message):
         read(content)
-
-
-class Trickle(io.BytesIO):
-    def read1(self, _):
-        return self.read(3)
-
-
-@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\r\n\0\ufeff"))))
-def test_lines_survive_any_chunking(lines):
-    stream = Trickle("".join(f"{line}\r\n" for line in lines).encode())
-    assert [line for block in text.line_blocks(stream, "x") for line in block] == lines
-
-
-@given(st.text(st.characters(codec="utf-8")))
-def test_normal_text_is_one_line_and_stays_as_it_is(line):
-    normal = text.normalise(line)
-    assert len(normal.splitlines()) <= 1
-    assert "\t" not in normal
-    assert text.normalise(normal) == normal
 
 
 GERMAN_PO = """

@@ -8,8 +8,9 @@ import re
 import shutil
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from io import BufferedIOBase
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from io import BufferedIOBase, BufferedWriter, FileIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,6 +19,7 @@ from stillhouse.runtime.paths import ROOT
 from stillhouse.text.languages import LANGUAGE
 
 _HELP = {"-h", "--help"}
+_SCHEMA_FILE = "resources/config.schema.json"  # the config's first line points editors to it
 _LIMITS = {
     "pages": "the most requests",
     "depth": "the most links in a row",
@@ -34,6 +36,8 @@ def init(folder: Path) -> None:
         raise UserError(f"{config} exists already")
     (folder / "slurm").mkdir(parents=True, exist_ok=True)
     shutil.copyfile(ROOT / "config.yaml", config)
+    (folder / _SCHEMA_FILE).parent.mkdir(exist_ok=True)
+    shutil.copyfile(ROOT / _SCHEMA_FILE, folder / _SCHEMA_FILE)
     if not (folder / "slurm" / "config.yaml").exists():
         shutil.copyfile(ROOT / "slurm" / "config.yaml", folder / "slurm" / "config.yaml")
     print(f"Wrote {config}. Edit it, then run `stillhouse run` in {folder}", file=sys.stderr)
@@ -75,7 +79,7 @@ def score(outputs: list[Path], ref: list[Path], as_json: bool, **options: Any) -
 
 
 def _stage(name: str) -> Callable[..., None]:
-    """A function of `corpora`, loaded when it is called."""
+    """Return a command that loads and calls the function `name` of `corpora`."""
 
     def call(**options: Any) -> None:
         from stillhouse.runtime.install import ensure_installed
@@ -197,17 +201,41 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    arguments = list(sys.argv[1:] if argv is None else argv)
-    try:
-        if arguments[:1] in (["run"], ["plan"], ["check"]) and not _HELP & set(arguments):
-            from stillhouse.cli import workflow
+@contextmanager
+def _checked_output() -> Iterator[None]:
+    """Make sure that all of standard output is written, or else raise the error.
 
-            sys.exit(getattr(workflow, arguments[0])(arguments[1:]))
-        options = vars(_parser().parse_args(arguments))
-        options.pop("command")(**options)
+    Under PYTHONUNBUFFERED, Python ignores a write that a full disk cuts short. A buffer does not.
+    """
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), FileIO):
+        buffered = BufferedWriter(FileIO(raw.fileno(), "w", closefd=False))
+        sys.stdout = TextIOWrapper(
+            buffered, sys.stdout.encoding, sys.stdout.errors, line_buffering=True
+        )
+    try:
+        yield
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try again as it exits, and print a traceback
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments[:1] in (["run"], ["plan"], ["check"]) and not _HELP & set(arguments):
+        from stillhouse.cli import workflow
+
+        sys.exit(getattr(workflow, arguments[0])(arguments[1:]))
+    options = vars(_parser().parse_args(arguments))
+    options.pop("command")(**options)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    try:
+        with _checked_output():
+            _run(list(sys.argv[1:] if argv is None else argv))
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")

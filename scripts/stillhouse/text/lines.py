@@ -8,7 +8,7 @@ import re
 import sys
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from io import BufferedIOBase, BytesIO
 from itertools import chain, islice, zip_longest
@@ -34,38 +34,62 @@ _BOM = "\ufeff"
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]")
 _SPACE_RUNS = re.compile("  +")
 
+DAMAGED = "\ufdd0"  # a noncharacter, in place of bytes that are not UTF-8
+MARK_DAMAGE = "stillhouse.mark_damage"  # the `errors` of a decoder that puts it there
+codecs.register_error(MARK_DAMAGE, lambda error: (DAMAGED, cast(UnicodeDecodeError, error).end))
+
 
 def without_controls(line: str) -> str:
-    """Spaces in place of tabs and of anything that some tool takes for a line end."""
+    """Put spaces in place of tabs and of anything that some tool takes for a line end."""
     return line if line.isprintable() else _CONTROLS.sub(" ", line)
 
 
 def normalise(line: str) -> str:
-    """NFC, with control characters as spaces and runs of spaces as one."""
+    """Return the line in NFC, with control characters as spaces and runs of spaces as one."""
     line = without_controls(line)
     if "  " in line:
         line = _SPACE_RUNS.sub(" ", line)
     return unicodedata.normalize("NFC", line.strip())
 
 
-def line_blocks(stream: BufferedIOBase, name: str) -> Iterator[list[str]]:
-    """Whole lines as they arrive, without line ends or a byte-order mark."""
-    done, rest = 0, b""
+def line_blocks(
+    stream: BufferedIOBase, name: str, on_damage: Callable[[str], None] | None = None
+) -> Iterator[list[str]]:
+    """Yield whole lines as they arrive, without line ends or a byte-order mark.
+
+    A byte that is not UTF-8 is an error, after the lines before it. With `on_damage`, that
+    function is told the place instead, and the byte becomes `DAMAGED`.
+    """
+    done, rest, only_cr = 0, b"", False
     for chunk in chain(_chunks(stream, name), [b""]):
         whole, end, rest = (rest + chunk).rpartition(b"\n") if chunk else (rest, rest, b"")
-        if len(rest) > MAX_LINE_BYTES:
-            raise UserError(f"{name}, line {done + 1}: longer than {MAX_LINE_BYTES:,} bytes")
         if end:
-            lines = _decode(whole, name, done)
+            lines, damaged = _decode(whole)
             if not done:
                 lines[0] = lines[0].removeprefix(_BOM)
-                _check_first_line(lines[0], name, alone=not chunk)
+                if lines[0].count("\0") > max(1, len(lines[0]) // 3):
+                    raise UserError(f"{name}, line 1: looks like UTF-16; save the file as UTF-8")
+                only_cr = lines[0].count("\r") > 1 and not any(lines[1:])
+            elif only_cr:
+                only_cr = not any(lines)
+            if damaged is not None:
+                problem = f"{name}, line {done + damaged + 1}: not UTF-8; save the file as UTF-8"
+                if not on_damage:
+                    yield from [lines[:damaged]] if damaged else []
+                    raise UserError(problem)
+                on_damage(problem)
             done += len(lines)
             yield lines
+        if len(rest) > MAX_LINE_BYTES:
+            if only_cr := not done and rest.count(b"\r") > 1:
+                break
+            raise UserError(f"{name}, line {done + 1}: longer than {MAX_LINE_BYTES:,} bytes")
+    if only_cr:
+        raise UserError(f"{name}: its lines end in CR alone; save it with LF or CRLF line ends")
 
 
 def _chunks(stream: BufferedIOBase, name: str) -> Iterator[bytes]:
-    """UTF-8 bytes. A stream that declares UTF-16 by its byte-order mark is converted."""
+    """Yield UTF-8 bytes. A stream that declares UTF-16 by its byte-order mark is converted."""
     chunks = iter(lambda: stream.read1(_BLOCK_BYTES), b"")
     first = next(chunks, b"")
     whole: Iterator[bytes] = chain([first], chunks) if first else iter([])
@@ -77,25 +101,18 @@ def _chunks(stream: BufferedIOBase, name: str) -> Iterator[bytes]:
         raise UserError(f"{name}: begins as UTF-16 and does not go on so") from None
 
 
-def _decode(block: bytes, name: str, done: int) -> list[str]:
+def _decode(block: bytes) -> tuple[list[str], int | None]:
+    """Return the lines, and the index of the first that is not UTF-8."""
     try:
-        return block.decode().replace("\r\n", "\n").removesuffix("\r").split("\n")
+        text, damaged = block.decode(), None
     except UnicodeDecodeError as error:
-        number = done + block.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{name}, line {number}: not UTF-8; save the file as UTF-8") from None
-
-
-def _check_first_line(line: str, name: str, alone: bool) -> None:
-    """Refuse the two kinds of file that decode without an error and still read as nonsense."""
-    if line.count("\0") > max(1, len(line) // 3):
-        raise UserError(f"{name}, line 1: looks like UTF-16; save the file as UTF-8")
-    if alone and line.count("\r") > 1:
-        raise UserError(f"{name}: its lines end in CR alone; save it with LF or CRLF line ends")
+        text, damaged = block.decode(errors=MARK_DAMAGE), block.count(b"\n", 0, error.start)
+    return text.replace("\r\n", "\n").removesuffix("\r").split("\n"), damaged
 
 
 @contextmanager
 def opened(path: Path, name: str) -> Iterator[BufferedIOBase]:
-    """The bytes of a plain, gz, bz2, xz or zst file. Errors call the file `name`."""
+    """Open a plain, gz, bz2, xz or zst file for reading bytes. Errors call the file `name`."""
     try:
         empty = path.is_file() and not path.stat().st_size  # no lines compress to no bytes
         with BytesIO() if empty else xopen(path, "rb", threads=0) as stream:
@@ -104,9 +121,11 @@ def opened(path: Path, name: str) -> Iterator[BufferedIOBase]:
         raise UserError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def read_lines(path: Path, name: str | None = None) -> Iterator[str]:
+def read_lines(
+    path: Path, name: str | None = None, on_damage: Callable[[str], None] | None = None
+) -> Iterator[str]:
     with opened(path, name or str(path)) as stream:
-        for block in line_blocks(stream, name or str(path)):
+        for block in line_blocks(stream, name or str(path), on_damage):
             yield from block
 
 
@@ -124,7 +143,7 @@ def aligned(columns: Sequence[Iterable[str]], names: Sequence[str]) -> Iterator[
 
 
 def read_rows(path: Path) -> Iterator[list[str]]:
-    """The rows of one of the workflow's own tab-separated files."""
+    """Read the rows of one of the workflow's own tab-separated files."""
     return (line.split("\t") for line in read_lines(path))
 
 
@@ -149,7 +168,7 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def by_length(parts: Sequence[Sized], pieces: int) -> list[list[int]]:
-    """The parts' numbers in batches of similar length and about `pieces` pieces."""
+    """Group the parts' numbers into batches of similar length and about `pieces` pieces."""
     batches: list[list[int]] = []
     room = 0
     for number in sorted(range(len(parts)), key=lambda i: -len(parts[i])):
@@ -162,7 +181,7 @@ def by_length(parts: Sequence[Sized], pieces: int) -> list[list[int]]:
 
 
 def sample_lines(lines: Iterable[T], size: int) -> list[T]:
-    """A uniform sample in random order, always the same, with at most `size` lines in memory."""
+    """Draw a fixed uniform sample in random order, with at most `size` lines in memory."""
     draw = random.Random(0).random
     return heapq.nsmallest(size, lines, key=lambda _: draw())
 
