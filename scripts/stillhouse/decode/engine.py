@@ -19,6 +19,8 @@ END = "</s>"
 
 
 class Search(NamedTuple):
+    """The settings of decoding: greedy, beam search or sampling."""
+
     beam: int = 1
     sample: int | None = None  # draw from this many likeliest pieces; 0 means all
     keep: int = 1  # translations of each line
@@ -27,38 +29,53 @@ class Search(NamedTuple):
 
     @property
     def greedy(self) -> bool:
-        """Only the likeliest piece at each step is wanted."""
+        """Whether only the likeliest piece at each step is wanted, without a score."""
         return self.beam == self.keep == 1 and self.sample is None and not self.scores
 
 
-class Result(Protocol):
-    @property
-    def hypotheses(self) -> list[Pieces]:
-        """A finished one ends in `END`."""
+class Result(NamedTuple):
+    """One line's hypotheses, the best first. A finished one ends in `END`."""
 
-    @property
-    def scores(self) -> list[float]: ...
+    hypotheses: list[Pieces]
+    scores: list[float]  # mean log-probabilities, if the search asked for them
+
+
+def ranked(hypotheses: list[Pieces], totals: list[float], keep: int) -> Result:
+    """Rank a beam's hypotheses by their log-probability for each piece, and keep the best.
+
+    By default both engines stop once `beam` hypotheses have ended. With a confident model those
+    are unlikely ones that end early, and the likely one is abandoned. So they are made to search
+    by total log-probability until the leading hypothesis has ended too, and to hand over the
+    `beam` likeliest. Length counts only here.
+    """
+    means = [total / len(pieces) for pieces, total in zip(hypotheses, totals, strict=True)]
+    best = sorted(range(len(means)), key=lambda number: -means[number])[:keep]
+    return Result([hypotheses[number] for number in best], [means[number] for number in best])
 
 
 def output_limit(source: Pieces) -> int:
-    """The most pieces that a translation may have. One that needs more is stuck in a loop."""
+    """Return the most pieces that a translation may have. A longer one is stuck in a loop."""
     return 3 * len(source) + 12
 
 
 class Engine(Protocol):
+    """Translates batches of subword pieces."""
+
     def batch_pieces(self, beam: int) -> int:
-        """The source pieces in one batch."""
+        """Return how many source pieces one batch should have."""
 
     def translate(
         self, batches: Sequence[list[Pieces]], search: Search
     ) -> Iterator[Sequence[Result]]:
-        """Each batch's results, in order."""
+        """Yield each batch's results, in order. A batch begins with its longest line."""
 
     def seed(self, number: int) -> None:
         """Fix what sampling draws. Call it before translating anything."""
 
 
 class CTranslate2Engine:
+    """Runs a converted model with CTranslate2, on several threads or GPUs."""
+
     def __init__(self, folder: Path, info: ModelInfo, compute: Compute, int8: bool) -> None:
         self._start = (info.hub or {}).get("start")  # every translation is made to begin with it
         self._shortlist, self._gpu = info.shortlist, compute.gpu
@@ -80,24 +97,27 @@ class CTranslate2Engine:
             raise UserError(f"{folder}: cannot load the model: {cause}") from None
 
     def batch_pieces(self, beam: int) -> int:
-        """On a CPU, a batch's logits should stay in the cache."""
+        """Return the source pieces of a batch. On a CPU, its logits should stay in the cache."""
         return 32768 // beam if self._gpu else min(512, 2048 // beam)
 
     def translate(self, batches: Sequence[list[Pieces]], search: Search) -> Iterator[list[Result]]:
+        """Queue all the batches, and yield their results in order."""
         started = [self._started(batch, search) for batch in batches]
         return (self._finished(*each, search) for each in zip(batches, started, strict=True))
 
     def _started(self, batch: list[Pieces], search: Search) -> Any:
+        beam = search.beam > 1
         return self._model.translate_batch(
             batch,
             target_prefix=[[self._start]] * len(batch) if self._start else None,
             beam_size=search.beam,
             sampling_topk=1 if search.sample is None else search.sample,
-            num_hypotheses=search.keep,
-            return_scores=search.scores,
+            length_penalty=0 if beam else 1,  # with none, it waits for the leading hypothesis
+            num_hypotheses=search.beam if beam else search.keep,
+            return_scores=beam or search.scores,
             use_vmap=self._shortlist,
             max_input_length=0,
-            max_decoding_length=output_limit(batch[0]),  # the longest line is first
+            max_decoding_length=output_limit(batch[-1] if beam else batch[0]),
             return_end_token=True,
             disable_unk=True,
             asynchronous=True,
@@ -106,22 +126,38 @@ class CTranslate2Engine:
     def _finished(self, batch: list[Pieces], started: Any, search: Search) -> list[Result]:
         """Wait for a batch. One that a GPU has no memory for is translated in halves."""
         try:
-            return [line.result() for line in started]
+            lines = [line.result() for line in started]
         except RuntimeError as error:
             if not self._gpu:
                 raise
             if len(batch) == 1 or not re.search(OUT_OF_MEMORY, str(error)):
                 raise UserError(ctranslate2_problem(error)) from None
-        halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
-        return [line for half in halves for line in next(self.translate([half], search))]
+            halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+            return [line for half in halves for line in next(self.translate([half], search))]
+        if search.beam == 1:
+            return [Result(line.hypotheses, line.scores) for line in lines]
+        # A batch has one length limit: that of its shortest line. A longer line that reached it
+        # is searched again, so that each line gets the result that it would get alone.
+        results = [ranked(line.hypotheses, line.scores, search.keep) for line in lines]
+        stopped = [
+            number
+            for number, line in enumerate(lines)
+            if len(batch[number]) > len(batch[-1]) and any(h[-1] != END for h in line.hypotheses)
+        ]
+        if stopped:
+            (again,) = self.translate([[batch[number] for number in stopped]], search)
+            for number, result in zip(stopped, again, strict=True):
+                results[number] = result
+        return results
 
     @staticmethod
     def seed(number: int) -> None:
+        """Fix what sampling draws."""
         ctranslate2.set_random_seed(number)
 
 
 def compute_type(info: ModelInfo, gpu: bool, int8: bool) -> str:
-    """CTranslate2's name for the arithmetic that a model runs in."""
+    """Return CTranslate2's name for the arithmetic that a model runs in."""
     if not (int8 and info.rounded):  # a CPU has no float16 kernels
         return "float32" if info.weights == "float16" and not gpu else "default"
     if not gpu:
@@ -132,6 +168,7 @@ def compute_type(info: ModelInfo, gpu: bool, int8: bool) -> str:
 
 
 def ctranslate2_device(compute: Compute) -> str:
+    """Return `cpu` or `cuda`. For a GPU, first check that it works and load cuBLAS."""
     if not compute.gpu:
         return "cpu"
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import stillhouse.plugins  # noqa: F401
 
@@ -14,7 +14,8 @@ from fairseq.search import Sampling
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
-from stillhouse.decode.engine import Pieces, Search, output_limit
+from stillhouse.decode.engine import Pieces, Result, Search, output_limit, ranked
+from stillhouse.decode.fairseq_search import BeamGenerator
 from stillhouse.errors import UserError
 from stillhouse.model.folder import LANGUAGE_MODEL_FILE, ModelInfo, checkpoints_in
 from stillhouse.plugins.fusion import ShallowFusion
@@ -24,13 +25,8 @@ from stillhouse.runtime.hardware import Compute, Precision, choose_precision, ke
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
-class Found(NamedTuple):
-    hypotheses: list[Pieces]
-    scores: list[float]
-
-
 def load_models(files: Sequence[Path], folder: Path, info: ModelInfo) -> tuple[list[Any], Any]:
-    """The checkpoints' models and task, with the folder's dictionary."""
+    """Load the checkpoints' models and their task, with the folder's dictionary."""
     named = {"data": str(folder), "source_lang": info.source, "target_lang": info.target}
     models, _, task = checkpoint_utils.load_model_ensemble_and_task(
         list(map(str, files)), arg_overrides=named
@@ -39,6 +35,7 @@ def load_models(files: Sequence[Path], folder: Path, info: ModelInfo) -> tuple[l
 
 
 def load_engine(folder: Path, info: ModelInfo, compute: Compute) -> "FairseqEngine":
+    """Load a model folder's checkpoints onto the device, with its language model if any."""
     keep_freed_memory()
     torch.set_num_threads(compute.threads)
     stored: Precision = "fp16" if info.weights == "float16" else "fp32"
@@ -56,57 +53,67 @@ def load_engine(folder: Path, info: ModelInfo, compute: Compute) -> "FairseqEngi
 
 
 class FairseqEngine:
-    """Several models average their probabilities."""
+    """Runs models in PyTorch. Several make an ensemble, which averages their probabilities."""
 
     def __init__(self, models: list[Any] | ShallowFusion, task: Any) -> None:
         self.models, self._task = models, task
         alone = isinstance(models, list) and len(models) == 1 and isinstance(models[0], Model)
-        self._writer = models[0] if alone else None
+        self._single = models[0] if alone else None
         first = models[0] if isinstance(models, list) else models
         self._device = next(first.parameters()).device
 
     def batch_pieces(self, beam: int) -> int:
+        """Return the source pieces of a batch."""
         return (16384 if self._device.type == "cuda" else 4096) // beam
 
-    def translate(self, batches: Sequence[list[Pieces]], search: Search) -> Iterator[list[Found]]:
-        known, words = self._task.source_dictionary, self._task.target_dictionary
+    def translate(self, batches: Sequence[list[Pieces]], search: Search) -> Iterator[list[Result]]:
+        """Yield each batch's results, in order."""
+        sources, targets = self._task.source_dictionary, self._task.target_dictionary
         left = self._task.cfg.left_pad_source
-        if self._writer and not (self._writer.stepwise or search.greedy):
+        if self._single and not (self._single.stepwise or search.greedy):
             raise UserError("this model writes several pieces at a time, so it has no beam")
         for batch in batches:
-            ids = [torch.tensor([*map(known.index, line), known.eos()]) for line in batch]
-            tokens = collate_tokens(ids, known.pad(), left_pad=left).to(self._device)
-            # A line is ended by force at this length, which callers then see as too long.
-            longest = max(map(output_limit, batch))
-            if not (self._writer and search.greedy):
-                yield self._searched(tokens, longest, search)
+            ids = [torch.tensor([*map(sources.index, line), sources.eos()]) for line in batch]
+            tokens = collate_tokens(ids, sources.pad(), left_pad=left).to(self._device)
+            # A line is ended by force at its limit, which callers then see as too long.
+            limits = list(map(output_limit, batch))
+            if not (self._single and search.greedy):
+                yield self._searched(tokens, limits, search)
                 continue
             with torch.no_grad():
-                written = self._writer.write(tokens, longest, search.iterations).tolist()
+                written = self._single.write(tokens, max(limits), search.iterations).tolist()
             ended = (
-                ids[: ids.index(words.eos()) + 1] if words.eos() in ids else ids for ids in written
+                ids[: ids.index(targets.eos()) + 1] if targets.eos() in ids else ids
+                for ids in written
             )
-            yield [Found([[words[i] for i in ids if i != words.pad()]], []) for ids in ended]
+            yield [Result([[targets[i] for i in ids if i != targets.pad()]], []) for ids in ended]
 
-    def _searched(self, tokens: Tensor, longest: int, search: Search) -> list[Found]:
-        words = self._task.target_dictionary
-        generator = SequenceGenerator(
-            self.models,
-            words,
-            search.beam if search.sample is None else search.keep,
-            max_len_b=longest,
-            unk_penalty=float("inf"),
-            search_strategy=None if search.sample is None else Sampling(words, search.sample or -1),
-        )
-        source = {"src_tokens": tokens, "src_lengths": tokens.ne(words.pad()).sum(1)}
-        return [
-            Found(
-                [[words[piece] for piece in each["tokens"].tolist()] for each in line],
-                [float(each["score"]) for each in line],
+    def _searched(self, tokens: Tensor, limits: list[int], search: Search) -> list[Result]:
+        targets = self._task.target_dictionary
+        if search.sample is None:
+            generator = BeamGenerator(self.models, targets, search.beam, limits)
+        else:
+            generator = SequenceGenerator(
+                self.models,
+                targets,
+                search.keep,
+                max_len_b=max(limits),
+                normalize_scores=False,
+                unk_penalty=float("inf"),
+                search_strategy=Sampling(targets, search.sample or -1),
             )
-            for line in generator.generate(self.models, {"net_input": source})
+        source = {"src_tokens": tokens, "src_lengths": tokens.ne(targets.pad()).sum(1)}
+        lines = generator.generate(self.models, {"net_input": source})
+        return [
+            ranked(
+                [[targets[piece] for piece in each["tokens"].tolist()] for each in likeliest],
+                [float(each["score"]) for each in likeliest],
+                search.keep,
+            )
+            for likeliest in (line[: generator.beam_size] for line in lines)
         ]
 
     @staticmethod
     def seed(number: int) -> None:
+        """Fix what sampling draws."""
         torch.manual_seed(number)
