@@ -8,6 +8,7 @@ dependencies:
   - pip:
       - ctranslate2==4.9.5
       - langcodes==3.5.2
+      - packaging==25.0
       - sacrebleu==2.6.0
       - sentencepiece==0.2.3
       - sentencex==1.0.32

@@ -41,15 +41,56 @@ def test_conda_environment_has_the_same_pins():
 
 
 def empty_wheel(folder, name, version, needs=None):
-    stem = f"{name.replace('-', '_')}-{version}"
+    module = name.replace("-", "_")
+    stem = f"{module}-{version}"
     info = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
     files = {
         "METADATA": info + f"Requires-Dist: {needs}\n" * bool(needs),
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        "RECORD": "",
+        "RECORD": f"{module}.py,,\n",
     }
     members = {f"{stem}.dist-info/{file}": text for file, text in files.items()}
-    (folder / f"{stem}-py3-none-any.whl").write_bytes(zipped(members))
+    (folder / f"{stem}-py3-none-any.whl").write_bytes(zipped(members | {f"{module}.py": ""}))
+
+
+def borrow_our_packages(environment):
+    packages = toy.only(environment, "lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(f"{sysconfig.get_path('purelib')}\n{ROOT / 'scripts'}")
+    return packages
+
+
+@pytest.mark.parametrize(
+    ("before", "imported", "after", "message"),
+    [
+        (["lib==1"], "", "lib-2", "Replacing lib 1 by lib==2"),
+        (["lib==1"], "import lib", "lib-2", "UserError: the pinned lib is installed now; run"),
+        (["lib==3+mine"], "", "lib-3+mine", "Keeping your lib 3+mine"),
+        (["other"], "", "lib-1", "UserError: Stillhouse needs lib==2, and your other needs lib<2"),
+        (["torch==2+cu126"], "", "torch-2+cu126", "Installing"),
+        (["torch==1"], "", "torch-1", "Keeping your torch 1; Stillhouse is tested with torch==2"),
+    ],
+)
+def test_other_version_is_replaced_only_where_that_is_safe(
+    tmp_path, monkeypatch, before, imported, after, message
+):
+    wheels = {"lib": ["1", "3+mine", "2"], "torch": ["1", "2", "2+cu126"]}
+    for name, version in ((key, each) for key in wheels for each in wheels[key]):
+        empty_wheel(tmp_path, name, version, "torch" if (name, version) == ("lib", "2") else None)
+    empty_wheel(tmp_path, "other", "1", "lib<2")
+    toy.write(tmp_path / "translate.txt", ['absent==1; python_version < "3"'])
+    toy.write(tmp_path / "workflow.txt", ["# Pins.", "lib==2", "torch==2"])
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    python = installed(tmp_path / "env", *before) / "python"
+    packages = borrow_our_packages(tmp_path / "env")
+    code = f"""{imported}
+import pathlib, stillhouse.runtime.install as install
+install._ENVS = pathlib.Path({str(tmp_path)!r})
+install.ensure_installed(fairseq=False)"""
+    done = subprocess.run([python, "-c", code], capture_output=True, text=True)
+    assert message in done.stderr
+    assert bool(done.returncode) == message.startswith("UserError"), done.stderr
+    assert (packages / f"{after}.dist-info").exists()
 
 
 @pytest.mark.parametrize(
@@ -68,8 +109,7 @@ def test_cublas_comes_without_the_compiler_that_torch_would_load(
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     python = installed(tmp_path / "env", "nvidia-cublas", *before) / "python"
-    packages = toy.only(tmp_path, "env/lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(f"{sysconfig.get_path('purelib')}\n{ROOT / 'scripts'}")
+    packages = borrow_our_packages(tmp_path / "env")
     code = "from stillhouse.runtime.install import ensure_installed; ensure_installed(gpu=True)"
     subprocess.run([python, "-c", code], check=True)
     assert any(packages.glob("nvidia_cublas_cu12-*"))
