@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import hub
 import pytest
 import toy
 import web
@@ -82,9 +83,9 @@ def corpus(folder):
 def own_cache(request):
     """The commands' models go to pytest's cache folder, where the next run finds them."""
     with pytest.MonkeyPatch.context() as patch:
-        hub = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "huggingface"
-        patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(hub)))
-        patch.setenv("PIP_CACHE_DIR", os.environ.get("PIP_CACHE_DIR", str(hub.with_name("pip"))))
+        cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "huggingface"
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(cache)))
+        patch.setenv("PIP_CACHE_DIR", os.environ.get("PIP_CACHE_DIR", str(cache.with_name("pip"))))
         patch.setenv("XDG_CACHE_HOME", str(request.config.cache.mkdir("user")))
         patch.setenv("no_proxy", "localhost,127.0.0.1," + os.environ.get("no_proxy", ""))
         yield
@@ -111,12 +112,7 @@ def lid176(lid_mirror):
 
 @pytest.fixture(scope="session")
 def encoder():
-    from huggingface_hub import file_exists
-
-    try:
-        assert file_exists(DEFAULT_ENCODER, "config.json")
-    except Exception:
-        pytest.skip("the model hub cannot be reached")
+    hub.require_model(DEFAULT_ENCODER)
     return cached_models.encoder()
 
 

@@ -3,6 +3,7 @@
 import sys
 from unittest import mock
 
+import hub
 import pandas as pd
 import pytest
 import torch
@@ -86,12 +87,7 @@ def test_checkpoint_with_code_in_it_is_refused(project, models):
 
 
 def test_hub_model_with_its_own_subwords_teaches_a_student(project):
-    from huggingface_hub import file_exists
-
-    try:
-        assert file_exists("google-t5/t5-small", "config.json")
-    except Exception:
-        pytest.skip("the model hub cannot be reached")
+    hub.require_model("google-t5/t5-small")
     toy.write(project / "data/test.en", ["The house is wonderful."])
     toy.write(project / "data/test.de", ["Das Haus ist wunderbar."])
     student = toy.system([{"distill": "mono", "with": "t5", "lines": 20, "beam": 1}], toy.BRIEF)
