@@ -193,11 +193,15 @@ def test_export_is_small_and_its_card_runs_without_stillhouse(models, capsys):
     assert capsys.readouterr().out == "alt katze schläft .\n"
 
 
-def test_plain_model_is_still_written_in_format_1(models):
-    info = json.loads((models / "teacher/model.json").read_text())
-    assert list(info)[-3:] == ["training", "hub", "format"]
-    assert (info["format"], len(info)) == (1, 11)
-    assert json.loads((models / "student/model.json").read_text())["format"] == 2
+@pytest.mark.parametrize("stored", [{"format": 1}, {"format": 2, "guards": False}])
+def test_folders_of_earlier_formats_open(models, tmp_path, stored):
+    model = shutil.copytree(models / "teacher", tmp_path / "model")
+    info = json.loads((model / "model.json").read_text())
+    first_keys = """source target engine weights beam subwords_sha256 usual_pieces most_pieces
+        training hub""".split()
+    (model / "model.json").write_text(json.dumps({key: info[key] for key in first_keys} | stored))
+    assert read_model_info(model) == read_model_info(models / "teacher")
+    assert Translator(model).translate(["old cat sleeps ."]) == ["alt katze schläft ."]
 
 
 def test_paragraph_is_translated_sentence_by_sentence(copying, monkeypatch):

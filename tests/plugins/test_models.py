@@ -1,6 +1,5 @@
 """What defines each architecture and objective, on small models with random weights."""
 
-import json
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,7 +18,7 @@ from stillhouse.plugins.task import Dictionary
 from stillhouse.subwords.vocabulary import BLANK, EOS, MASK, PAD
 
 SHAPE = {"encoder_layers": 2, "decoder_layers": 2, "width": 16, "feed_forward": 24, "heads": 2}
-INNER = json.dumps(SHAPE)
+INNER = ModelConfig(**SHAPE)
 
 
 def model_with(dropout=0, **settings):
@@ -61,7 +60,7 @@ def changed_places(model, batch, place, objective="translate"):
         {"architecture": "lstm", "attention": False, "reverse_source": True},
         {"fusion": "deep", "language_model": INNER},
         {"fusion": "serial", "language_model": INNER},
-        {"features": json.dumps(SHAPE | {"architecture": "elmo"})},
+        {"features": ModelConfig(**SHAPE, architecture="elmo")},
     ],
     ids=str,
 )

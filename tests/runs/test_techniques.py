@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from contextlib import chdir
 from dataclasses import replace
 
@@ -15,6 +17,7 @@ from toy import BRIEF, MODEL, system
 from stillhouse.corpus.folder import rows_of
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
+from stillhouse.runtime.paths import PLUGINS
 from stillhouse.score.metrics import Scorer
 
 LINES = toy.sentences(60, 99)
@@ -135,13 +138,47 @@ def test_each_decoder_learns_to_translate(zoo, name):
     assert bleu(results / "en-de/models" / name) > 30
 
 
+@pytest.mark.parametrize("name", ["deep", "fed"])
+def test_checkpoint_with_an_inner_model_as_json_text_loads(zoo, tmp_path, name):
+    """Version 0.1 stored a fused language model's or a feature model's settings so."""
+    folder = shutil.copytree(model(zoo, name), tmp_path / "model")
+    wanted, state = Translator(folder).translate(LINES), torch.load(folder / "checkpoint.pt")
+    settings, key = state["cfg"]["model"], "features" if name == "fed" else "language_model"
+    settings[key] = json.dumps({k: v for k, v in settings[key].items() if v is not None})
+    torch.save(state, folder / "checkpoint.pt")
+    assert Translator(folder).translate(LINES) == wanted
+
+
+def test_fairseq_interactive_translates_with_our_checkpoint(models):
+    teacher = models / "teacher"
+    options = f"{teacher} --path {teacher}/checkpoint.pt --user-dir {PLUGINS} --cpu --beam 1"
+    options += " --task stillhouse_translation -s en -t de"
+    code = "import stillhouse.fairseq_compat, fairseq_cli.interactive as tool; tool.cli_main()"
+    command = [sys.executable, "-c", code, *options.split()]
+    printed = subprocess.check_output(command, input="▁old ▁cat ▁sleeps ▁.\n", encoding="utf-8")
+    assert "\t▁alt ▁katze ▁schläft ▁.\n" in printed
+
+
 def test_model_that_writes_at_once_refuses_a_beam(zoo):
     with pytest.raises(UserError, match="has no beam"):
         Translator(model(zoo, "ctc"), beam=4).translate(LINES)
 
 
-def test_word_level_teacher_alone_teaches(zoo):
-    assert bleu(model(zoo, "word")) > 30
+def test_word_level_teacher_overrules_the_students_own_text(project):
+    """The teacher has learnt that a dog is a `katze`. The student's text says `hund`."""
+    lines = toy.sentences(1500, 30)
+    toy.write(project / "data/odd.en", lines)
+    toy.write(project / "data/odd.de", (toy.in_german(n).replace("hund", "katze") for n in lines))
+    settings = toy.one_system()
+    settings["corpora"]["odd"] = {"path": "data/odd.{lang}"}
+    settings["systems"] |= {
+        "odd": system(["odd"]),
+        "taught": system(["real"], teacher={"with": "odd", "weight": 1}, robust=False),
+    }
+    toy.build(project, settings)
+    for name, word in {"baseline": "hund", "taught": "katze"}.items():
+        translator = Translator(project / "results/toy/en-de/models" / name)
+        assert translator.translate(["old dog sees water ."]) == [f"alt {word} sieht wasser ."]
 
 
 def test_narrower_student_starts_from_every_other_row_of_its_teacher(zoo):

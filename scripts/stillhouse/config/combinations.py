@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from stillhouse.config.data import Backtranslate, Denoise, Distill, Predict, Synthetic, Unpaired
+from stillhouse.config.engines import why_fairseq
 from stillhouse.config.schema import Experiment
 from stillhouse.config.systems import Existing, Outside, Reused, Shipped, Trained
 from stillhouse.config.values import split_pair
@@ -26,15 +27,16 @@ def check_combinations(experiment: Experiment) -> None:
 
 
 def needs_fairseq(system: Shipped, members: list[Trained]) -> str | None:
-    """What CTranslate2 cannot run in this system."""
-    if len(members) > 1:
-        return "an ensemble"
-    (member,) = members
-    if system.language_model or (member.language_model and member.language_model.trained_in):
-        return "a fused language model"
-    if member.features and member.features.use == "input":
-        return "another model's features"
-    return member.model.beyond_ctranslate2
+    """Name what CTranslate2 cannot run in a system with these trained members, or return None."""
+    first = members[0]
+    trained_in = first.language_model and first.language_model.trained_in
+    return why_fairseq(
+        first.model,
+        ensemble=len(members) > 1,
+        fused=bool(system.language_model or trained_in),
+        input_features=bool(first.features and first.features.use == "input"),
+        translates=_has_decoder(first),
+    )
 
 
 def _in_decoding(

@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from stillhouse.config.engines import why_fairseq
 from stillhouse.config.other_names import as_key, setting_called
 from stillhouse.runtime.paths import PLUGINS
 
@@ -90,10 +91,8 @@ class Shape(Settings):
 
     @property
     def beyond_ctranslate2(self) -> str | None:
-        """The first setting that CTranslate2 cannot run."""
-        changed = self.model_dump(exclude_defaults=True, exclude={"gated"})
-        optional = (key for key in changed if not Shape.model_fields[key].is_required())
-        return next((f"`{key}: {changed[key]}`" for key in optional), None)
+        """The first setting that CTranslate2 cannot run, if there is one."""
+        return why_fairseq(self)
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import torch
 
-from stillhouse.config.recipe import Export, Shape
+from stillhouse.config.recipe import Export
 from stillhouse.corpus.folder import column_of
 from stillhouse.decode.translator import Translator
 from stillhouse.model.convert import write_ctranslate2
@@ -68,8 +68,8 @@ def package_model(
         _copy_checkpoint(language_model, out / LANGUAGE_MODEL_FILE, info)
     if info.engine == "ctranslate2":
         weights = torch.load(members[0] / CHECKPOINT_FILE)["model"]
-        shape, pieces = Shape(**info.training[0]["model"]), Vocabulary(out / MODEL_FILE).pieces
-        write_ctranslate2(out, weights, shape, pieces, info.weights)
+        pieces = Vocabulary(out / MODEL_FILE).pieces
+        write_ctranslate2(out, weights, info.shape, pieces, info.weights)
     (_tuned(out, info, valid) if valid else info).save(out)
 
 

@@ -1,14 +1,18 @@
 """The description that every model folder carries."""
 
 import json
-from dataclasses import MISSING, asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from stillhouse.errors import UserError
 from stillhouse.runtime.digests import file_sha256
 from stillhouse.subwords.vocabulary import MODEL_FILE, SHORTLIST_FILE
 from stillhouse.text.casing import CASING_FILE
+
+if TYPE_CHECKING:
+    from stillhouse.config.recipe import Shape
+    from stillhouse.model.record import TrainingRecord
 
 FORMAT = 2
 ITERATIONS = 4
@@ -21,6 +25,8 @@ ENCODER_FOLDER = "encoder"  # a Hugging Face encoder whose states the model read
 
 @dataclass(frozen=True)
 class ModelInfo:
+    """The content of `model.json`: what a model translates, and how it is run."""
+
     source: str
     target: str
     engine: Literal["ctranslate2", "fairseq"]
@@ -29,9 +35,9 @@ class ModelInfo:
     subwords_sha256: str
     usual_pieces: int  # a longer line is translated sentence by sentence
     most_pieces: int  # a longer sentence is cut between words
-    training: list[dict[str, Any]]  # one record for each member of an ensemble
+    training: list["TrainingRecord"]  # one for each member of an ensemble
     hub: dict[str, str] | None = None  # how a Hugging Face model is told its languages
-    # Format 2 adds the rest.
+    # Format 1 lacks the rest, and format 2 may leave out those at their defaults.
     translates: bool = True  # or it is a language model
     rounded: bool = True  # it computes in 8 bits or half precision, whatever its weights
     tag: str | None = None  # the piece that names the target language
@@ -42,12 +48,16 @@ class ModelInfo:
     fusion: Literal["shallow", "average"] | None = None
     fusion_weight: float = 0.0
 
+    @property
+    def shape(self) -> "Shape":
+        """The shape of a model that was trained here, or of an ensemble's first member."""
+        from stillhouse.config.recipe import Shape  # translating alone has no pydantic
+
+        return Shape.model_validate(self.training[0]["model"])
+
     def save(self, folder: Path) -> None:
-        """In the lowest format that holds it, so that stored results keep their checksums."""
-        usual = {f.name: f.default for f in fields(self) if f.name != "hub"}
-        given = {k: v for k, v in asdict(self).items() if usual.get(k, MISSING) != v}
-        newer = any(usual.get(key, MISSING) is not MISSING for key in given)
-        text = json.dumps(given | {"format": FORMAT if newer else 1}, indent=1)
+        """Write `model.json` into a model folder."""
+        text = json.dumps(asdict(self) | {"format": FORMAT}, indent=1)
         (folder / INFO_FILE).write_text(text + "\n")
 
 

@@ -1,10 +1,10 @@
 """Put a model together from its settings."""
 
-import json
 from importlib import import_module
 from typing import Any
 
-from fairseq.models import register_model
+from fairseq.models import register_model, register_model_architecture
+from omegaconf import DictConfig, OmegaConf
 from torch import nn
 
 from stillhouse.plugins.features import Features
@@ -14,22 +14,24 @@ from stillhouse.plugins.parallel import PARALLEL
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.subwords.vocabulary import is_language_tag
 
+MODEL_NAME = "stillhouse_transformer"  # the one name that fairseq knows all architectures by
+
 
 def build(cfg: ModelConfig, task: Any) -> Model:
+    """Build a model with random weights, for the task's dictionary."""
     dictionary = task.target_dictionary
     embedding = nn.Embedding(len(dictionary), cfg.width)
     nn.init.normal_(embedding.weight, std=cfg.width**-0.5)
     embedding.weight.param_group = "embedding"  # type: ignore[attr-defined]
     architecture = import_module(f"stillhouse.plugins.architectures.{cfg.architecture}")
-    reading, writing = architecture.stacks(
+    encoder_stack, decoder_stack = architecture.stacks(
         cfg, embedding, sum(map(is_language_tag, dictionary.symbols))
     )
-    encoder, decoder = Encoder(reading, dictionary), Decoder(writing, dictionary)
+    encoder, decoder = Encoder(encoder_stack, dictionary), Decoder(decoder_stack, dictionary)
     if cfg.language_model:
-        fused = build(ModelConfig(**json.loads(cfg.language_model)), task).decoder
-        decoder = FusedDecoder(writing, dictionary, fused, deep=cfg.fusion == "deep")
-    if cfg.features:
-        other = ModelConfig(**json.loads(cfg.features))
+        fused = build(cfg.language_model, task).decoder
+        decoder = FusedDecoder(decoder_stack, dictionary, fused, deep=cfg.fusion == "deep")
+    if other := cfg.features:
         width = other.width * (2 if other.architecture == "elmo" else 1)
         encoder.features = Features(cfg, width, build(other, task).encoder, lambda: None)
     elif cfg.hub_width:
@@ -38,10 +40,19 @@ def build(cfg: ModelConfig, task: Any) -> Model:
     return kind(cfg, encoder, decoder)
 
 
-@register_model("stillhouse_transformer", dataclass=ModelConfig)
+@register_model(MODEL_NAME)
 class Registered(Model):
-    """The one name that fairseq knows all architectures by."""
+    """Builds our models for fairseq's checkpoint loader and command-line tools."""
 
     @classmethod
-    def build_model(cls, cfg: ModelConfig, task: Any) -> Model:
-        return build(cfg, task)
+    def build_model(cls, cfg: DictConfig, task: Any) -> Model:
+        """Check the settings that a checkpoint stores, and build their model."""
+        stored = OmegaConf.to_container(cfg)
+        assert isinstance(stored, dict)
+        del stored["_name"]
+        return build(ModelConfig.model_validate(stored), task)
+
+
+@register_model_architecture(MODEL_NAME, MODEL_NAME)
+def _add_no_defaults(_: DictConfig) -> None:
+    """Leave the settings as they are. fairseq finds a model only through such a function."""

@@ -1,32 +1,27 @@
-"""The model's settings as a checkpoint stores them. `config.recipe.Shape` explains most."""
+"""The settings that a model is built from, and that its checkpoint stores."""
 
-from dataclasses import dataclass
+import json
+from typing import Literal
 
-from fairseq.dataclass import FairseqDataclass
+from pydantic import field_validator
+
+from stillhouse.config.recipe import Shape
 
 
-@dataclass
-class ModelConfig(FairseqDataclass):
-    encoder_layers: int = 6
-    decoder_layers: int = 6
-    width: int = 512
-    feed_forward: int = 2048
-    heads: int = 8
-    gated: bool = False
+class ModelConfig(Shape):
+    """A model's shape, the training settings that its layers read, and the models inside it."""
+
     dropout: float = 0.1
-    architecture: str = "transformer"
-    self_attention: str = "attention"
-    group: int = 1
-    parallel: str | None = None
-    adapters: int = 0
-    adapters_per_language: bool = False
-    attention: bool = True
-    reverse_source: bool = False
     glancing: float = 0.0
     curriculum: bool = False
-    # A model inside this one is described by its own settings, as JSON.
-    fusion: str | None = None
-    language_model: str | None = None
-    features: str | None = None
+    fusion: Literal["deep", "serial"] | None = None
+    language_model: "ModelConfig | None" = None
+    features: "ModelConfig | None" = None
     hub_width: int = 0  # of a Hugging Face encoder that gives the features instead
     imitation: float = 0.0  # if not 0, the features are a target with this weight, not an input
+
+    @field_validator("language_model", "features", mode="before")
+    @classmethod
+    def _from_json(cls, stored: object) -> object:
+        """Read an inner model from a checkpoint of version 0.1, which has it as JSON text."""
+        return json.loads(stored) if isinstance(stored, str) else stored

@@ -13,7 +13,9 @@ from torch import Tensor
 
 from stillhouse.decode.fairseq_engine import load_models
 from stillhouse.model.folder import CHECKPOINT_FILE, read_model_info
+from stillhouse.plugins.build import build
 from stillhouse.train import start
+from stillhouse.train.options import model_config
 from stillhouse.train.run import Run
 from stillhouse.train.trainer import Trainer
 
@@ -26,7 +28,7 @@ def build_trainer(run: Run, cfg: DictConfig) -> Trainer:
     task.hub_folder = run.hub_encoder
     task.load_parts("train", run.parts, run.seed, run.training.temperature)
     task.load_parts("valid", run.valid_parts(), run.seed)
-    model = task.build_model(cfg.model)
+    model = build(model_config(run), task)
     _start(model, task, run)
     for name, weight in model.named_parameters():
         if _part(name) in run.training.freeze or (

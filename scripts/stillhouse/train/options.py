@@ -16,7 +16,9 @@ from omegaconf.errors import ValidationError
 from stillhouse.config.recipe import FAIRSEQ_FLAGS, MAX_PIECES
 from stillhouse.errors import UserError
 from stillhouse.model.folder import read_model_info
+from stillhouse.plugins.build import MODEL_NAME
 from stillhouse.plugins.loss import FusedConfig
+from stillhouse.plugins.settings import ModelConfig
 from stillhouse.runtime.hardware import Precision
 from stillhouse.train.run import Run
 
@@ -68,7 +70,7 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
                 "target_lang": run.target,
                 "left_pad_source": False,
             },
-            "model": {"_name": "stillhouse_transformer", **_model(run)},
+            "model": {"_name": MODEL_NAME, **model_config(run).model_dump()},
             "criterion": {"_name": "stillhouse_fused", **shared_with(FusedConfig)},
         }
     )
@@ -77,21 +79,26 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
     return cfg
 
 
-def _model(run: Run) -> dict[str, Any]:
-    def inner(folder: Path | None, dropout: float) -> str | None:
-        shape = read_model_info(folder).training[0]["model"] if folder else None
-        return shape and json.dumps({**shape, "dropout": dropout})
+def model_config(run: Run) -> ModelConfig:
+    """Collect the settings that a run's model is built from."""
+
+    def inner(folder: Path | None, dropout: float) -> ModelConfig | None:
+        if not folder:
+            return None
+        return ModelConfig(**dict(read_model_info(folder).shape), dropout=dropout)
 
     hub = json.loads((run.hub_encoder / "config.json").read_text()) if run.hub_encoder else {}
-    return {
-        **run.shape.model_dump(),
-        **run.training.model_dump(include={"dropout", "glancing", "curriculum"}),
-        "fusion": run.fusion,
-        "language_model": inner(run.language_model, run.training.dropout * run.tune_language_model),
-        "features": inner(run.features, 0.0),
-        "hub_width": hub.get("hidden_size") or hub.get("dim", 0),
-        "imitation": run.imitation,
-    }
+    return ModelConfig(
+        **dict(run.shape),
+        dropout=run.training.dropout,
+        glancing=run.training.glancing,
+        curriculum=run.training.curriculum,
+        fusion=run.fusion,
+        language_model=inner(run.language_model, run.training.dropout * run.tune_language_model),
+        features=inner(run.features, 0.0),
+        hub_width=hub.get("hidden_size") or hub.get("dim", 0),
+        imitation=run.imitation,
+    )
 
 
 def _set_flag(cfg: DictConfig, flag: str, value: object) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
+from stillhouse.config.engines import why_fairseq
 from stillhouse.config.recipe import Part, Shape, Training
 from stillhouse.config.values import listed
 from stillhouse.runtime.hardware import Compute
@@ -61,8 +62,13 @@ class Run(BaseModel, extra="forbid"):
 
     @property
     def engine(self) -> Literal["ctranslate2", "fairseq"]:
-        beyond = self.shape.beyond_ctranslate2 or self.fusion or self.needs_features
-        return "fairseq" if beyond or self.only_predicts else "ctranslate2"
+        obstacle = why_fairseq(
+            self.shape,
+            fused=bool(self.fusion),
+            input_features=self.needs_features,
+            translates=not self.only_predicts,
+        )
+        return "fairseq" if obstacle else "ctranslate2"
 
     @property
     def only_predicts(self) -> bool:

@@ -6,7 +6,6 @@ import sys
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import stillhouse.plugins  # noqa: F401
 
@@ -17,6 +16,7 @@ from omegaconf import OmegaConf
 from stillhouse import __version__
 from stillhouse.errors import UserError
 from stillhouse.model.folder import CHECKPOINT_FILE, ENCODER_FOLDER
+from stillhouse.model.record import TrainingRecord
 from stillhouse.runtime.digests import file_sha256
 from stillhouse.runtime.hardware import (
     Precision,
@@ -100,7 +100,7 @@ def _write_model(loop: Loop, world: int) -> None:
     replace(loop.info, training=[_record(loop, world)]).save(run.out)
 
 
-def _record(loop: Loop, world: int) -> dict[str, Any]:
+def _record(loop: Loop, world: int) -> TrainingRecord:
     run, data, common = loop.run, loop.trainer.task.datasets["train"], loop.trainer.cfg.common
     return {
         "model": run.shape.model_dump(),
