@@ -82,6 +82,92 @@ def test_robots_rules_crawl_delay_and_retry_after(site, crawl):
     assert gaps[paths.index("/a/b")] >= 2
 
 
+def test_nofollow_and_noindex_are_obeyed_in_tags_and_headers(site, crawl, tmp_path):
+    heads = {
+        "shouted": '<META NAME="ROBOTS" CONTENT="NOINDEX, NOFOLLOW">',
+        "none": '<meta name="robots" content="none">',
+        "nofollow": '<meta name="robots" content="nofollow">',
+        "noindex": '<meta name="robots" content="noindex">',
+        "header": "",
+    }
+    for name, head in heads.items():
+        body = web.page([f"This is the page that is called {name}."], [f"/behind-{name}"], head)
+        site.pages[f"/{name}"] = (200, {} if head else {"X-Robots-Tag": "None"}, body)
+    site.add_articles()
+    assert "4 page marked noindex" in crawl().stderr
+    assert [path for path in site.paths if "behind" in path] == ["/behind-noindex"]
+    assert (tmp_path / "out/mono.en").read_text() == "This is the page that is called nofollow.\n"
+
+
+@pytest.mark.parametrize(
+    ("wait", "cause"),
+    [("86400", "asks to wait 86,400 s (Retry-After)"), ("0", "failed to answer for 5 pages")],
+)
+def test_busy_site_leaves_the_crawl_unfinished_until_it_is_back(site, crawl, tmp_path, wait, cause):
+    site.add_articles()
+    healthy = dict(site.pages)
+    site.pages |= dict.fromkeys(list(healthy)[1:-1], (503, {"Retry-After": wait}, ""))
+    ran = crawl()
+    assert ran.returncode == 1
+    assert "the crawl is unfinished" in ran.stderr
+    assert cause in ran.stderr
+    assert "reached its" not in ran.stderr
+    assert wait == "0" or sum(site.pages[path] != healthy[path] for path in site.paths) == 1
+    site.pages |= healthy
+    assert crawl().returncode == 0
+    assert (pairs_in(tmp_path / "out"), site.paths.count("/")) == (web.PAIRS, 1)
+
+
+@pytest.mark.parametrize(
+    ("robots", "cause"),
+    [
+        ((503, {"Retry-After": "86400"}, ""), "asks to wait 86,400 s"),
+        ("User-agent: *\nCrawl-delay: 86400", "robots.txt asks for 86,400 s between"),
+    ],
+)
+def test_long_wait_that_robots_txt_asks_for_is_named(site, crawl, robots, cause):
+    site.add_articles()
+    site.pages["/robots.txt"] = robots
+    ran = crawl()
+    assert (ran.returncode, site.paths) == (1, [])
+    assert cause in ran.stderr
+
+
+def test_documents_and_script_pages_are_counted_with_advice(site, crawl):
+    files = ["/a.pdf", "/b.PDF?download=1", "/c.docx", "/d.png"]
+    site.pages["/report"] = (200, {"Content-Type": "application/pdf"}, b"%PDF-1.7\0")
+    site.pages["/app"] = '<body><div id="root"></div><script src="app.js"></script></body>'
+    site.pages["/more"] = web.page(links=files)
+    site.pages["/"] = web.page(links=[*site.pages, *files])
+    ran = crawl()
+    fetching, _, error = ran.stderr.partition("error: ")
+    assert all(text in fetching for text in ("2 PDF file", "1 office document", "1 not a web page"))
+    assert all(text in error for text in ("1 PDF file", "1 page built by JavaScript"))
+    assert all(text in error for text in ("convert documents", "save such pages from a browser"))
+    assert set(files).isdisjoint(site.paths)
+
+
+def test_broken_pages_are_counted_in_plain_words(site, crawl):
+    site.add_articles()
+    broken = {
+        "/loop": (302, {"Location": "/loop"}, ""),
+        "/chain": lambda _: (302, {"Location": f"/chain?{len(site.requests)}"}, ""),
+        "/packed": (200, {"Content-Encoding": "gzip"}, "not gzip"),
+        "/cut": (200, {"Content-Length": "999"}, "short"),
+    }
+    site.pages |= broken | {"/": web.page(links=[*site.pages, *broken, "/gone"])}
+    ran = crawl()
+    assert ran.returncode == 0, ran.stderr
+    assert set(ran.stderr.partition("fetching: ")[2].split("\n")[0].split(", ")) == {
+        "7 kept",
+        "1 redirect loop",
+        "1 too many redirects",
+        "1 broken compression",
+        "1 connection failed",
+        "1 status 404",
+    }
+
+
 def test_two_crawls_of_one_site_keep_its_pace(site, tmp_path):
     site.add_articles()
     commands = [toy.command(*arguments(site.url, tmp_path / out, "--delay=0.2")) for out in "ab"]
@@ -116,7 +202,7 @@ def test_pages_that_never_end_or_unpack_without_end_are_given_up(site, crawl, tm
     site.add_articles()
     ran = crawl("--timeout=0.7")
     assert "1 timed out" in ran.stderr
-    assert "too large" in ran.stderr
+    assert "2 page too large" in ran.stderr
     assert pairs_in(tmp_path / "out") == web.PAIRS
 
 

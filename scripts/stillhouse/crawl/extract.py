@@ -1,4 +1,4 @@
-"""From saved pages to paragraphs, each with its language."""
+"""Extract the paragraphs of saved pages, and find the language of each page."""
 
 import json
 from collections import Counter
@@ -14,15 +14,17 @@ from stillhouse.corpus.langid import LanguageId
 from stillhouse.crawl import html
 from stillhouse.crawl.markers import split_marker
 from stillhouse.crawl.pages import Saved, saved_pages
+from stillhouse.crawl.reasons import JAVASCRIPT, advice
+from stillhouse.crawl.robots import NO_INDEX, directives
 from stillhouse.errors import UserError
-from stillhouse.runtime.progress import track
+from stillhouse.runtime.progress import log, track
 from stillhouse.text.languages import base_language, close_languages, closest
 from stillhouse.text.lines import normalise, read_lines, write_lines
 
 PAGES_FILE = "pages.jsonl.zst"
 # How much of a page must be in the language that its URL or its markup declares.
 _BY_URL, _BY_MARKUP = 0.0, 0.15
-_REPEATED_PAGES, _REPEATED_SHARE = 3, 0.3  # from here on a paragraph is the site's furniture
+_REPEATED_PAGES, _REPEATED_SHARE = 3, 0.3  # a paragraph on this many pages is boilerplate
 
 
 class Page(NamedTuple):
@@ -45,15 +47,19 @@ def _write_pages(path: Path, pages: Iterable[Page]) -> int:
 def extract_pages(
     out: Path, pages: list[Path], langs: list[str], language_id: Path | None = None
 ) -> None:
-    """Write the pages in one of `langs`. Without a model, pages are taken at their word."""
+    """Write the pages in one of `langs`. Without a model, only URLs and markup tell which."""
     funnel, model = Funnel(), LanguageId(language_id) if language_id else None
     saved = (page for place in pages for page in saved_pages(place, funnel))
     unsorted = out / f"all.{PAGES_FILE}"
     _write_pages(unsorted, _distinct(track(saved, "pages"), langs, model, funnel))
-    funnel.count(None, kept := _write_pages(out / PAGES_FILE, _without_furniture(unsorted)))
+    funnel.count(None, kept := _write_pages(out / PAGES_FILE, _without_boilerplate(unsorted)))
     unsorted.unlink()
+    hint = advice(funnel.total(), kept)
     if not kept:
-        raise UserError(f"no page has text in {' or '.join(langs)}: {funnel.summary(samples=True)}")
+        lost = funnel.summary(samples=True)
+        raise UserError(f"no page has text in {' or '.join(langs)}: {lost}. {hint}".strip())
+    if hint:
+        log.warning(f"many pages could not be read. {hint}")
     funnel.save(out)
 
 
@@ -79,16 +85,21 @@ def _hash(*texts: str) -> int:
 
 
 def _page(saved: Saved, langs: list[str], model: LanguageId | None) -> Page | str:
-    """The page, or the reason to drop it."""
+    """Return the extracted page, or the reason to drop it."""
     _, text = html_to_unicode(saved.content_type, saved.body)
     try:
         marked = split_marker(saved.url, langs)
     except ValueError:
         return "not an address"
     declared, alternates, blocks = "", {}, text.split("\n")
-    if saved.is_html:
-        if (tree := html.parse(text)) is None:
-            return "page too large"
+    tree = html.parse(text) if saved.is_html else None
+    if saved.is_html and tree is None:
+        return "page too large"
+    if saved.robots_headers is not None and NO_INDEX in directives(tree, saved.robots_headers):
+        return "page marked noindex"
+    if tree:
+        if html.is_built_by_script(tree):
+            return JAVASCRIPT
         declared, alternates = html.declared_language(tree), html.alternates_of(tree, saved.url)
         blocks = html.paragraphs_of(tree)
     if not (paragraphs := [block for block in map(normalise, blocks) if block]):
@@ -105,13 +116,16 @@ def _page(saved: Saved, langs: list[str], model: LanguageId | None) -> Page | st
     lang = next((lang for lang in langs if closest(lang, (code,))), None) or next(near, None)
     if not lang:
         return "page in another language" if code else "page in no known language"
-    own = {"", *close_languages(lang)}
-    foreign = [number for number, label in enumerate(labels) if label not in own]
+    accepted = {"", *close_languages(lang)}
+    foreign = [number for number, label in enumerate(labels) if label not in accepted]
     return Page(saved.url, lang, marked.site, alternates, paragraphs, foreign)
 
 
 def _language(paragraphs: list[str], labels: list[str], claims: list[tuple[str, float]]) -> str:
-    """A page that is only partly translated still belongs to the language that it claims."""
+    """Return the first claimed language that has its least share of the text, or the commonest.
+
+    So a page that is only partly translated still belongs to the language that it claims.
+    """
     sizes: Counter[str] = Counter()
     for paragraph, label in zip(paragraphs, labels, strict=True):
         sizes[label] += len(paragraph)
@@ -123,7 +137,7 @@ def _language(paragraphs: list[str], labels: list[str], claims: list[tuple[str, 
     return max(sizes, key=sizes.__getitem__, default="")
 
 
-def _without_furniture(path: Path) -> Iterator[Page]:
+def _without_boilerplate(path: Path) -> Iterator[Page]:
     """Drop the paragraphs that many pages of a site share."""
     pages, repeats = Counter[tuple[str, str]](), Counter[int]()
     for page in read_pages(path):

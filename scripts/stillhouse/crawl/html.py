@@ -1,4 +1,4 @@
-"""What an HTML page says: its paragraphs, its language and where its translations are."""
+"""Read an HTML page's paragraphs, its declared language and the links to its translations."""
 
 import re
 from contextlib import suppress
@@ -27,11 +27,14 @@ _NOT_PROSE = [
 ]
 _LISTS = ("ul", "ol", "dl", "table")
 MAX_TAGS, MAX_DEPTH = 100_000, 256
-_LINKS_ALONE = 0.9  # of a block's text
+_MOST_LINK_SHARE = 0.9  # a block with more of its text in links is navigation
+# A page that a script is to fill holds a word such as "Loading", or asks for JavaScript.
+_PLACEHOLDER_BYTES, _NOTICE_BYTES = 25, 300
+_EMPTY_APP = "#root:empty, #app:empty, #__next:empty, #__nuxt:empty, app-root"
 
 
 def parse(text: str) -> Tree | None:
-    """None for a page past the limits, as the time for a deep nest grows with its square."""
+    """Parse a page, or return None past the limits: time grows with the square of the depth."""
     if text.count("<") > MAX_TAGS:
         return None
     tree: Tree = HTMLTree.parse(text)
@@ -40,12 +43,12 @@ def parse(text: str) -> Tree | None:
 
 def declared_language(tree: Tree) -> str:
     root = tree.document.query_selector("html")
-    own = root.getattr("lang") or root.getattr("xml:lang")
-    return str(own or (tree.body and tree.body.getattr("lang")) or "").strip()
+    declared = root.getattr("lang") or root.getattr("xml:lang")
+    return str(declared or (tree.body and tree.body.getattr("lang")) or "").strip()
 
 
 def alternates_of(tree: Tree, url: str) -> dict[str, str]:
-    """The language code of each address that the page gives with `hreflang`."""
+    """Return the language code of each address that the page gives with `hreflang`."""
     found = {}
     base = tree.document.query_selector("base[href]")
     for link in tree.document.query_selector_all("link[hreflang][href], a[hreflang][href]"):
@@ -55,14 +58,23 @@ def alternates_of(tree: Tree, url: str) -> dict[str, str]:
     return found
 
 
+def is_built_by_script(tree: Tree) -> bool:
+    """Tell whether the page is an empty shell, which gets its text from JavaScript."""
+    if not tree.body or not tree.document.query_selector("script:not([type*=json])"):
+        return False
+    text = extract_plain_text(tree, alt_texts=False, preserve_formatting=False)
+    expects_script = "javascript" in text.lower() or tree.body.query_selector(_EMPTY_APP)
+    return len(text.encode()) < (_NOTICE_BYTES if expects_script else _PLACEHOLDER_BYTES)
+
+
 def paragraphs_of(tree: Tree) -> list[str]:
-    """The page's blocks of prose. This removes the rest from `tree`."""
+    """Return the page's blocks of prose. This hides the lists of links in `tree`."""
     if not tree.body:
         return []
     for block in list(tree.body.query_selector_all("li, dt, dd, td, p")):
         inline = [child for child in block.child_nodes if child.tag not in _LISTS]
         links = [link for child in inline for link in _links_in(child)]
-        if links and _size(links) > _LINKS_ALONE * _size(inline):
+        if links and _size(links) > _MOST_LINK_SHARE * _size(inline):
             for link in links:
                 link.setattr("hidden", "")
     text = extract_plain_text(

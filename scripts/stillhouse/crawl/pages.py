@@ -1,4 +1,4 @@
-"""Web pages as they were saved: in WARC and WET files, or in a folder."""
+"""Read saved web pages from WARC and WET files, or from a folder."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +9,7 @@ from warcio import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from stillhouse.corpus.funnel import Funnel
+from stillhouse.crawl.reasons import OTHER_FILE, file_reason
 from stillhouse.errors import UserError
 from stillhouse.text.lines import opened
 
@@ -22,6 +23,7 @@ class Saved(NamedTuple):
     url: str
     content_type: str
     body: bytes
+    robots_headers: list[str] | None = None  # None for a file, which no server has sent
 
     @property
     def is_html(self) -> bool:
@@ -30,22 +32,26 @@ class Saved(NamedTuple):
 
 
 def saved_pages(place: Path, funnel: Funnel) -> Iterator[Saved]:
-    for page in _in_folder(place) if place.is_dir() else _in_file(place, place.name):
+    for page in _in_folder(place, funnel) if place.is_dir() else _in_file(place, place.name):
         if len(page.body) > MAX_PAGE_BYTES:
             funnel.drop("page too large", [page.url])
         elif page.is_html or page.content_type.lower().startswith(_TEXT):
             yield page
         else:
-            funnel.drop("not a page of text", [page.url])
+            funnel.drop(file_reason(page.url, page.content_type), [page.url])
 
 
-def _in_folder(folder: Path) -> Iterator[Saved]:
-    """A page's path stands in for its URL."""
+def _in_folder(folder: Path, funnel: Funnel) -> Iterator[Saved]:
+    """Yield the pages in a folder, each with its path as its URL. Count unread documents."""
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
         known = {".warc", ".wet", *_ENDINGS}.intersection(map(str.lower, path.suffixes))
-        if known and path.is_file() and "/." not in f"/{name}":
+        if not path.is_file() or "/." in f"/{name}":
+            continue
+        if known:
             yield from _in_file(path, name)
+        elif (reason := file_reason(name)) != OTHER_FILE:
+            funnel.drop(reason, [name])
 
 
 def _in_file(path: Path, name: str) -> Iterator[Saved]:
@@ -56,14 +62,14 @@ def _in_file(path: Path, name: str) -> Iterator[Saved]:
             yield Saved(url, kind, stream.read(MAX_PAGE_BYTES + 1))
             return
         try:
-            for record in ArchiveIterator(_Whole(stream, path), arc2warc=True):
+            for record in ArchiveIterator(_StrictStream(stream, path), arc2warc=True):
                 yield from _in_record(record)
         except ArchiveLoadFailed as error:
             raise UserError(f"{path} is not a WARC file: {str(error)[:100]}") from None
 
 
-class _Whole:
-    """warcio takes an EOFError for the end of the archive, and so would hide a cut-off file."""
+class _StrictStream:
+    """A stream that reports a cut-off file. warcio would take its EOFError for the normal end."""
 
     def __init__(self, stream: Any, path: Path) -> None:
         self._stream, self._path = stream, path
@@ -84,4 +90,6 @@ def _in_record(record: Any) -> Iterator[Saved]:
     else:
         return
     if not url.endswith("/robots.txt"):
-        yield Saved(url, kind, record.content_stream().read(MAX_PAGE_BYTES + 1))
+        headers = http.headers if http else []
+        robots = [value for name, value in headers if name.lower() == "x-robots-tag"]
+        yield Saved(url, kind, record.content_stream().read(MAX_PAGE_BYTES + 1), robots)
