@@ -23,6 +23,7 @@ ALL = [
     "demo",
     "scale",
     "cleaning",
+    "sentences",
     "alignment",
     "crawling",
     "matching",

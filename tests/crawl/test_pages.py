@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 from benchmarks import handbook
 from stillhouse.corpus.folder import rows_of
+from stillhouse.crawl import html
 from stillhouse.crawl.extract import PAGES_FILE, Page, extract_pages, read_pages
 from stillhouse.crawl.markers import split_marker
 from stillhouse.crawl.pairs import URLS_FILE, align_pages, check_pairs, unpaired_folder
 from stillhouse.crawl.paragraphs import align_page_pair
+from stillhouse.crawl.robots import NO_FOLLOW, directives
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute
 from stillhouse.text.lines import read_rows
@@ -75,6 +77,46 @@ def test_page_in_its_own_encoding(extracted, head, encoding):
 def test_page_past_the_limits_is_dropped(extracted, page):
     with pytest.raises(UserError, match="1 page too large"):
         extracted({"a.html": page})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "header", "forbidden"),
+    [
+        ("Robots", "index,NoFollow", "", True),
+        ("robots", "noindex nofollow", "", True),
+        ("stillhouse", " NONE ", "", True),
+        ("googlebot", "nofollow", "", False),
+        ("robots", "follow, max-image-preview: none", "", False),
+        ("", "", "max-snippet: 20, nofollow", True),
+        ("", "", "unavailable_after: Friday, 25 Jun 2010 15:00:00 PST, nofollow", True),
+        ("", "", "otherbot: noindex, nofollow", False),
+        ("", "", "otherbot: noindex, Stillhouse: none", True),
+    ],
+)
+def test_only_directives_for_this_crawler_count(name, content, header, forbidden):
+    tree = html.parse(f'<meta name="{name}" content="{content}">')
+    assert (NO_FOLLOW in directives(tree, [header])) == forbidden
+
+
+@pytest.mark.parametrize(
+    ("body", "is_shell"),
+    [
+        ("<noscript>Please switch on scripts in your browser.</noscript>", True),
+        ("<p>Loading...</p>", True),
+        ("<p>You need to enable JavaScript to run this app.</p>", True),
+        ('<nav>Home, products, prices and contact</nav><div id="app"></div>', True),
+        ("<p>The library is closed on Mondays.</p>", False),
+        (f"<p>{'JavaScript is a programming language. ' * 10}</p>", False),
+    ],
+)
+def test_page_built_by_script_is_told_from_a_short_one(body, is_shell):
+    assert html.is_built_by_script(html.parse(f"<body>{body}<script>go()</script>")) == is_shell
+    assert not html.is_built_by_script(html.parse(f"<body>{body}"))
+
+
+def test_folder_of_documents_says_what_it_holds(extracted):
+    with pytest.raises(UserError, match=r"2 PDF file \(a.pdf\)\. Only HTML and plain text"):
+        extracted({"a.pdf": "%PDF", "b.pdf": "%PDF", "style.css": ""})
 
 
 def test_only_prose_is_taken(extracted):
@@ -174,22 +216,6 @@ def test_pages_of_one_build_that_say_different_things_make_no_pairs(aligned, enc
 def test_no_pairs_says_where_they_were_lost(aligned, pages, message):
     with pytest.raises(UserError, match=message):
         check_pairs(aligned({name: web.page(texts) for name, texts in pages.items()}))
-
-
-@pytest.mark.parametrize(
-    ("lang", "parts", "space"),
-    [
-        ("en", ["Dr. Smith came at 3 p.m. today.", "Why?"], " "),
-        ("de", ["Das war z. B. am 3. Mai.", "Warum?"], " "),
-        ("ja", ["今日は晴れです。", "明日は雨ですか？"], ""),
-        ("zh-Hans", ["今天天气很好。", "明天呢？"], ""),
-        ("hi", ["मैं घर जा रहा हूँ।", "तुम कहाँ हो?"], " "),
-        ("ar", ["أين المحطة؟", "إنها هناك."], " "),
-        ("th", ["วันนี้ฉันอยากไปห้องสมุดเพื่ออ่านหนังสือกับเพื่อนของฉัน", "พรุ่งนี้ฉันจะอยู่บ้านทั้งวัน"], " "),
-    ],
-)
-def test_sentences_in_every_script(lang, parts, space):
-    assert sentences(space.join(parts), lang) == parts
 
 
 paragraphs = st.lists(st.text("ab 1.?é漢", min_size=1, max_size=40).filter(str.strip), max_size=6)

@@ -215,7 +215,8 @@ def test_paragraph_is_translated_sentence_by_sentence(copying, monkeypatch):
 
 @given(st.text('aB .?!。中"', max_size=30), st.sampled_from(["en", "zh", "th"]))
 def test_splitting_into_sentences_loses_nothing(line, lang):
-    assert "".join(segments.sentences_of(line, lang)).replace(" ", "") == line.replace(" ", "")
+    parts = segments.split_paragraphs([line], lang).get(0, [line])
+    assert "".join(parts).replace(" ", "") == line.replace(" ", "")
 
 
 def test_newer_format_is_refused(models, tmp_path):

@@ -18,7 +18,7 @@ from stillhouse.align.side import sides_of
 from stillhouse.corpus.overlap import match_key
 from stillhouse.corpus.rules import length
 from stillhouse.crawl.extract import Page
-from stillhouse.text.sentences import sentences
+from stillhouse.text.sentences import sentences_or_clauses
 
 UNTRANSLATED, NO_PARTNER = "untranslated", "no partner"
 _WORD = re.compile(r"\w+")
@@ -84,7 +84,7 @@ def _copied(texts: Sequence[str]) -> bool:
 def paragraphs_of(page: Page) -> list[_Paragraph]:
     foreign = set(page.foreign)
     return [
-        _Paragraph(sentences(text, page.lang) or [text], number in foreign)
+        _Paragraph(sentences_or_clauses(text, page.lang) or [text], number in foreign)
         for number, text in enumerate(page.paragraphs)
     ]
 

@@ -1,28 +1,22 @@
 """Cut a line into parts that a model can translate."""
 
-import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
 from stillhouse.decode.engine import Pieces
 from stillhouse.subwords.vocabulary import WORD_START
-from stillhouse.text.sentences import sentences
+from stillhouse.text.sentences import possible_end, sentences
 
-MAY_END_SENTENCE = re.compile(r"[.!?؟।。！？].")
 _CLAUSE_ENDS = tuple(",;:.!?，、；：،")
 
 
-def sentences_of(line: str, lang: str) -> list[str]:
-    """Where no space follows `?` or the like, as in a URL, the sentence goes on."""
-    starts, end = list[int](), 0
-    for sentence in sentences(line, lang):
-        start = line.find(sentence, end)
-        if start < 0:  # the splitter changed the text
-            return [line]
-        if not starts or start > end or not line[end - 1].isascii():
-            starts.append(start)
-        end = start + len(sentence)
-    return [line[a:b].strip() for a, b in pairwise([0, *starts[1:], len(line)])]
+def split_paragraphs(lines: Sequence[str], lang: str) -> dict[int, list[str]]:
+    """Return the sentences of each line that has several, by the line's number."""
+    has_end = possible_end(lang).search
+    return {
+        number: parts
+        for number, line in enumerate(lines)
+        if has_end(line) and len(parts := sentences(line, lang)) > 1
+    }
 
 
 def cut(pieces: Pieces, limit: int) -> Iterator[Pieces]:

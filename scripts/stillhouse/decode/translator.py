@@ -14,7 +14,7 @@ from stillhouse.model.folder import read_model_info
 from stillhouse.runtime.hardware import Compute
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
 from stillhouse.text.lines import by_length, normalise
-from stillhouse.text.sentences import joined, sentences
+from stillhouse.text.sentences import joined, sentences_or_clauses
 
 T = TypeVar("T")
 
@@ -84,11 +84,7 @@ class Translator:
         if isinstance(lines, str):
             raise TypeError("pass a list of lines, not one string")
         lines = [normalise(line) for line in lines]
-        several = {
-            number: segments.sentences_of(line, self.info.source)
-            for number, line in enumerate(lines)
-            if self._paragraphs and segments.MAY_END_SENTENCE.search(line)
-        }
+        several = segments.split_paragraphs(lines, self.info.source) if self._paragraphs else {}
         units, places = _spread(lines, several)
         return [self._joined(each, places, len(lines)) for each in self._guarded(units, search)]
 
@@ -111,9 +107,10 @@ class Translator:
         return ranks
 
     def _cut(self, line: str) -> list[Pieces]:
+        texts = sentences_or_clauses(line, self.info.source) or [line]
         return [
             part
-            for sentence in self._vocabulary.encode(sentences(line, self.info.source) or [line])
+            for sentence in self._vocabulary.encode(texts)
             for part in segments.cut(sentence, self.info.most_pieces)
         ]
 
