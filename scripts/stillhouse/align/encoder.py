@@ -1,4 +1,4 @@
-"""Multilingual sentence vectors: a sentence-transformers model, run in int8 on CTranslate2."""
+"""Embed sentences with a sentence-transformers model, run in int8 on CTranslate2."""
 
 import json
 import shutil
@@ -42,7 +42,7 @@ def convert_encoder(out: Path, name: str | None = None, folder: Path | None = No
 
 
 def _head(folder: Path) -> dict[str, NDArray[np.generic]]:
-    """What follows the Transformer: first-token or mean pooling, and perhaps a tanh layer."""
+    """Read the layers after the Transformer: first-token or mean pooling, and any tanh layer."""
     from safetensors.numpy import load_file
 
     head = {}
@@ -85,17 +85,18 @@ class Encoder:
         )
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One unit vector for each of at least one text."""
+        """Return a unit vector for each text. There must be at least one."""
         return self.embed_with(texts, lambda states: None)[0]
 
     def cosines(self, first: Sequence[str], second: Sequence[str]) -> Vectors:
+        """Return the cosine of each text in `first` with its counterpart in `second`."""
         vectors = self.embed([*first, *second])
         return np.asarray((vectors[: len(first)] * vectors[len(first) :]).sum(1))
 
     def embed_with(
         self, texts: Sequence[str], keep: Callable[[Vectors], T]
     ) -> tuple[Vectors, list[T]]:
-        """The vectors, and what `keep` makes of each text's token states."""
+        """Return the texts' vectors, and the result of `keep` on each one's token states."""
         distinct, progress = list(dict.fromkeys(texts)), Progress("sentences embedded")
         found: dict[str, tuple[Vectors, T]] = {}
         for block in batched(distinct, _BLOCK_LINES):

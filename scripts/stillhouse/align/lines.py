@@ -9,7 +9,7 @@ from stillhouse.align.side import sides_of
 
 
 def align_lines(texts: Sequence[Sequence[str]], encoder: Encoder | None) -> list[list[list[int]]]:
-    """For each link the line numbers of both sides. An empty line is in no link."""
+    """Return each link as the line numbers of both sides. An empty line is in no link."""
     numbers = [[number for number, line in enumerate(side) if line] for side in texts]
     if not all(numbers):
         return [[[number], []] for number in numbers[0]] + [[[], [n]] for n in numbers[1]]

@@ -28,12 +28,16 @@ class Neighbours(NamedTuple):
 
 
 def mutual_neighbours(source: Vectors, target: Vectors) -> Iterator[Neighbours]:
-    """The unit vectors that have each other as their best match."""
+    """Yield the pairs of unit vectors that are each other's best match by margin."""
     searches = _nearest(source, target), _nearest(target, source)
-    usual = [cosines.sum(1) / NEIGHBOURS for cosines, _ in searches]
+    mean_cosines = [cosines.sum(1) / NEIGHBOURS for cosines, _ in searches]
     best = []
-    for own, (cosines, found) in enumerate(searches):
-        margins = 2 * cosines / np.maximum(usual[own][:, None] + usual[1 - own][found], 1e-6)
+    for side, (cosines, found) in enumerate(searches):
+        margins = (
+            2
+            * cosines
+            / np.maximum(mean_cosines[side][:, None] + mean_cosines[1 - side][found], 1e-6)
+        )
         chosen = np.arange(len(found)), margins.argmax(1)
         best.append((found[chosen], cosines[chosen], margins[chosen]))
     for number, (other, cosine, margin) in enumerate(zip(*best[0], strict=True)):
@@ -42,7 +46,7 @@ def mutual_neighbours(source: Vectors, target: Vectors) -> Iterator[Neighbours]:
 
 
 def _nearest(queries: Vectors, among: Vectors) -> tuple[Vectors, NDArray[np.int64]]:
-    """Cosines and numbers. Where there are too few neighbours, they are 0 and -1."""
+    """Return the cosines and numbers of each query's neighbours; 0 and -1 for missing ones."""
     import faiss
 
     kind = "Flat" if len(among) <= SEARCHED_WHOLE else f"IVF{int(len(among) ** 0.5)},SQ8"
@@ -56,22 +60,23 @@ def _nearest(queries: Vectors, among: Vectors) -> tuple[Vectors, NDArray[np.int6
 
 
 def mine(source: Sequence[str], target: Sequence[str], encoder: Encoder) -> list[tuple[int, int]]:
-    """The numbers of the lines that translate each other. Of equal lines the first counts."""
-    firsts = [
+    """Return the numbers of the lines that translate each other. Of equal lines, the first."""
+    first_numbers = [
         {line: number for number, line in reversed(list(enumerate(side))) if line}
         for side in (source, target)
     ]
-    if not all(firsts):
+    if not all(first_numbers):
         return []
-    numbers = [list(side.values()) for side in firsts]
+    numbers = [list(side.values()) for side in first_numbers]
     return sorted(
         (numbers[0][found.source], numbers[1][found.target])
-        for found in mutual_neighbours(*(encoder.embed(list(side)) for side in firsts))
+        for found in mutual_neighbours(*(encoder.embed(list(side)) for side in first_numbers))
         if found.margin >= LEAST_MARGIN and found.cosine >= LEAST_COSINE
     )
 
 
 def mine_corpora(out: Path, corpora: list[Path], encoder: Path, compute: Compute) -> None:
+    """Write a parallel corpus of the translations found in two monolingual ones."""
     source, target = ([normalise(row[0]) for row in rows_of(corpus)] for corpus in corpora)
     found, funnel = mine(source, target, Encoder(encoder, compute)), Funnel()
     if not found:

@@ -1,4 +1,4 @@
-"""The best path through two texts, in linear time and memory.
+"""Find the best sequence of links between two texts, in linear time and memory.
 
 As in Vecalign, a path through blocks of sentences says where to search at the next finer level.
 """
@@ -14,13 +14,16 @@ from stillhouse.align.side import Side
 
 Link = tuple[range, range]  # sentences of each side; one may be empty
 
-_ACROSS = len(SHAPES)  # in place of a shape: leave one target sentence unmatched
+_SKIP_TARGET = len(SHAPES)  # in place of a shape: leave one target sentence unmatched
 _SEARCHED_WHOLE = 150**2
 _BLOCK, _MARGIN, _STRIP = 4, 24, 48
 
 
 def align(source: Side, target: Side, weights: Weights, ratio: float | None = None) -> list[Link]:
-    """Links that cover both sides in order. `ratio` is a target's length over its source's."""
+    """Return links that cover both sides in order.
+
+    `ratio` is a translation's length over its source's. It is estimated if not given.
+    """
     if ratio is None:
         guess = float(target.lengths.mean() / source.lengths.mean())
         links = align(source._replace(tokens=()), target, weights, guess)
@@ -33,6 +36,7 @@ def align(source: Side, target: Side, weights: Weights, ratio: float | None = No
 
 
 def length_ratio(source: Side, target: Side, links: list[Link]) -> float:
+    """Return the target's length over the source's, counting only the matched sentences."""
     matched = [link for link in links if all(link)]
     totals = [
         1 + side.lengths[[line for link in matched for line in link[number]]].sum()
@@ -42,7 +46,7 @@ def length_ratio(source: Side, target: Side, links: list[Link]) -> float:
 
 
 def _path(source: Side, target: Side, weights: Weights) -> list[tuple[int, int]]:
-    """The points between links, from (0, 0) to the ends of both sides."""
+    """Return the points between the best links, from (0, 0) to the ends of both sides."""
     strips = []
     before, before_start = np.full((LONGEST, 0), -np.inf), 0
     for rows, columns in _strips(source, target, weights):
@@ -57,13 +61,13 @@ def _path(source: Side, target: Side, weights: Weights) -> list[tuple[int, int]]
         row, column = nodes[-1]
         start, choices = strips[row // _STRIP]
         choice = choices[row % _STRIP, column - start]
-        up, left = (0, 1) if choice == _ACROSS else SHAPES[choice].tolist()
+        up, left = (0, 1) if choice == _SKIP_TARGET else SHAPES[choice].tolist()
         nodes.append((row - up, column - left))
     return nodes[::-1]
 
 
 def _strips(source: Side, target: Side, weights: Weights) -> Iterator[tuple[range, range]]:
-    """Rectangles of points, one below the other, that hold every likely path."""
+    """Yield the rows and columns of rectangles, top down, that hold every likely path."""
     height, width = len(source.lengths), len(target.lengths)
     rough = np.array([(0, 0), (height, width)])
     if height * width > _SEARCHED_WHOLE and min(height, width) > _BLOCK:
@@ -90,5 +94,5 @@ def _fill(totals: NDArray[np.float64], scores: Scores, first: bool) -> NDArray[n
         if first and not row:
             best[0] = 0
         totals[LONGEST + row, LONGEST:] = reached = np.maximum.accumulate(best)
-        choices[row] = np.where(reached > best, _ACROSS, choice)
+        choices[row] = np.where(reached > best, _SKIP_TARGET, choice)
     return choices

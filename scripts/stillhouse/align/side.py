@@ -1,4 +1,4 @@
-"""One side of an alignment: each sentence's length and vectors."""
+"""Compute what the aligner compares: each sentence's length, spelling and meaning."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,13 +13,13 @@ from stillhouse.corpus.rules import length
 
 _SPELLING_WIDTH = 512
 _TRIGRAM_WEIGHT = 0.35  # against a whole word
-_DOUBT = 10  # sentences; the mean of fewer is mostly their own meaning
+_MEAN_PRIOR = 10  # zero vectors added to a mean, which for a short text is mostly its meaning
 Tokens = NDArray[np.int8]  # a sentence's token vectors, of length `TOKEN_SCALE`
 TOKEN_SCALE = 127 * 4  # no part of a unit vector of hundreds is much over a quarter
 
 
 class Side(NamedTuple):
-    """Vectors add up: those of a run of sentences are the sum of each one's."""
+    """One text's sentences. The vector of a run of sentences is the sum of theirs."""
 
     lengths: NDArray[np.float32]
     spelling: Vectors  # of the words and letter triples that both sides have
@@ -27,7 +27,7 @@ class Side(NamedTuple):
     tokens: Sequence[Tokens] = ()
 
     def summed(self, starts: Sequence[int] | Counts) -> "Side":
-        """A side with one item for each run of sentences."""
+        """Return a side with one item for each run of sentences that begins at one of `starts`."""
         fields = (self.lengths, self.spelling, self.meaning)
         lengths, spelling, meaning = (np.add.reduceat(field, starts) for field in fields)
         return Side(lengths, spelling, meaning)
@@ -37,7 +37,7 @@ class Side(NamedTuple):
 
 
 def sides_of(texts: Sequence[Sequence[str]], encoder: Encoder | None) -> list[Side]:
-    """Both sides. Neither is empty."""
+    """Compute both sides from their sentences. Neither text may be empty."""
     sides = []
     for lines, spelling in zip(texts, spelling_vectors(texts), strict=True):
         lengths = np.array(list(map(length, lines)), np.float32) + 1
@@ -46,20 +46,20 @@ def sides_of(texts: Sequence[Sequence[str]], encoder: Encoder | None) -> list[Si
             continue
         meaning, tokens = encoder.embed_with(lines, _tokens)
         # What all sentences of a text have in common tells none of them apart.
-        meaning = unit(meaning - meaning.sum(0) / (len(lines) + _DOUBT))
+        meaning = unit(meaning - meaning.sum(0) / (len(lines) + _MEAN_PRIOR))
         sides.append(Side(lengths, spelling, meaning * lengths[:, None] ** 0.5, tokens))
     return sides
 
 
 def _tokens(states: Vectors) -> Tokens:
-    """What each token adds to its sentence's meaning. The end mark stands in for no tokens."""
+    """Centre and quantise a sentence's token states. An empty one keeps its end mark."""
     words = states[1 : max(len(states) - 1, 2)]
-    own = unit(words - words.mean(0))
-    return np.rint(own * TOKEN_SCALE).clip(-127, 127).astype(np.int8)
+    centred = unit(words - words.mean(0))
+    return np.rint(centred * TOKEN_SCALE).clip(-127, 127).astype(np.int8)
 
 
 def spelling_vectors(texts: Sequence[Sequence[str]], width: int = _SPELLING_WIDTH) -> list[Vectors]:
-    """Hashed bags of what the two sides spell alike, with rare items counting most."""
+    """Hash the words and trigrams that both sides have into vectors. Rare ones count most."""
     vectors = [np.zeros((len(lines), width), np.float32) for lines in texts]
     characters = list(map(Characters, texts))
     words = [side.words(marks=True)[:2] for side in characters]
@@ -78,7 +78,10 @@ def spelling_vectors(texts: Sequence[Sequence[str]], width: int = _SPELLING_WIDT
 
 
 def _rarities(hashes: Sequence[Hashes], lines: int) -> tuple[Hashes, NDArray[np.float64]]:
-    """The items of both sides. One that is far commoner on one side is there by accident."""
+    """Return the items that both sides have, and their weights.
+
+    An item that is far commoner on one side is shared by accident, and weighs less.
+    """
     (first, first_counts), (second, second_counts) = (
         np.unique(side, return_counts=True) for side in hashes
     )

@@ -1,4 +1,4 @@
-"""Rows of vectors."""
+"""Define the type of a matrix of vectors, and normalise its rows."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +6,9 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]
 
 
-def unit(vectors: Vectors, quiet: float = 1e-18) -> Vectors:
-    """Of length one, but shorter where the square of the length is not well above `quiet`."""
-    return np.asarray(vectors / np.sqrt(np.square(vectors).sum(-1, keepdims=True) + quiet))
+def unit(vectors: Vectors, damping: float = 1e-18) -> Vectors:
+    """Scale each vector to length one.
+
+    A vector whose squared length is not well above `damping` stays shorter.
+    """
+    return np.asarray(vectors / np.sqrt(np.square(vectors).sum(-1, keepdims=True) + damping))

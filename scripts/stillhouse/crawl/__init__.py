@@ -1,1 +1,1 @@
-"""From web sites to pairs: fetch, extract, match pages, align."""
+"""Turn web sites into sentence pairs: fetch, extract, match pages and align."""

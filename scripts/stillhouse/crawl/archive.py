@@ -1,4 +1,4 @@
-"""The crawl's WARC. What it holds is not fetched again, so a killed crawl resumes from it."""
+"""Store a crawl's replies in a WARC, from which a killed crawl resumes."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,10 @@ class Reply(NamedTuple):
 
 
 class Archive:
-    """A hidden index has a line for each record, added once the record is whole."""
+    """A WARC whose replies can be looked up by URL.
+
+    A hidden index gets a line once a record is whole. Opening it cuts off any other record.
+    """
 
     def __init__(self, path: Path, urls: Sequence[str]) -> None:
         self._path, self._index = path, path.with_name(f".{path.name}.index")

@@ -1,4 +1,4 @@
-"""What a URL says of a page's language: `/de/`, `de.host`, `page.de.html`, `?lang=de`."""
+"""Find the language marker in a URL: `/de/`, `de.host`, `page.de.html` or `?lang=de`."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,10 @@ class Marked(NamedTuple):
 
 
 def split_marker(url: str, langs: Sequence[str]) -> Marked:
-    """Two-letter codes of any language count; longer ones and names only for `langs`."""
+    """Split a URL into its language code, its site and the rest.
+
+    Two-letter codes of any language count; longer codes and names count only for `langs`.
+    """
     found = [""]
 
     def is_marker(word: str) -> bool:
@@ -47,6 +50,7 @@ def split_marker(url: str, langs: Sequence[str]) -> Marked:
 
 @lru_cache(2**14)
 def _code_of(word: str, langs: tuple[str, ...]) -> str:
+    """Return the language code that a part of a URL stands for, or an empty string."""
     named = next((lang for lang in langs if word in language_names(lang)), "")
     if named or not re.fullmatch(_CODE, word):
         return named

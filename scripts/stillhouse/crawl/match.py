@@ -1,4 +1,4 @@
-"""Which pages translate each other: by `hreflang`, by URL, and failing those by content."""
+"""Find the pages that translate each other: by `hreflang`, by URL, or else by content."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,13 +18,16 @@ from stillhouse.text.languages import base_language, closest
 _OPENING_CHARACTERS = 2000
 _EMBEDDED_PARAGRAPHS, _EMBEDDED_CHARACTERS = 3, 200
 _SPELLING_WIDTH = 2048
-_QUIET = 5  # pages that share only a few letters are not alike
-_LEAST = {False: (0.3, 1.55), True: (0.6, 1.1)}  # cosine and margin, without and with an encoder
-_FEW_SITES = 10  # are searched together, as one site can have a domain for each language
+_DAMPING = 5  # keeps pages that share only a few letters from looking alike
+_THRESHOLDS = {
+    False: (0.3, 1.55),
+    True: (0.6, 1.1),
+}  # cosine and margin, without and with an encoder
+_FEW_SITES = 10  # up to this many are searched together, as each language may have its domain
 
 
 class Summary(NamedTuple):
-    """What matching needs of a page."""
+    """The parts of a page that matching needs."""
 
     url: str
     site: str
@@ -37,35 +40,39 @@ class Summary(NamedTuple):
         return cls(page.url, page.site, page.alternates, opening)
 
 
-Side = dict[int, Summary]  # by the page's number
+Summaries = dict[int, Summary]  # by the page's number
 Match = tuple[int, int]
 
 
 def match_pages(
-    sides: Sequence[Side], langs: Sequence[str], encoder: Encoder | None
+    sides: Sequence[Summaries], langs: Sequence[str], encoder: Encoder | None
 ) -> Iterator[tuple[str, Match]]:
-    """Each match and how it was found. A page has at most one partner."""
+    """Yield each pair of pages with the method that found it. A page has at most one partner."""
     first, second = map(dict, sides)
-    ways = {
+    methods = {
         "hreflang": lambda: _by_hreflang(first, second, langs),
         "URL": lambda: _by_url(first, second, langs),
         "content": lambda: _by_content(first, second, encoder),
     }
-    for way, matches in ways.items():
+    for method, matches in methods.items():
         for one, other in list(matches()):
             if one in first and other in second:
                 del first[one], second[other]
-                yield way, (one, other)
+                yield method, (one, other)
 
 
-def _by_hreflang(first: Side, second: Side, langs: Sequence[str]) -> Iterator[Match]:
-    """Many language menus lead to the home page, so a page that several claim is no match."""
+def _by_hreflang(first: Summaries, second: Summaries, langs: Sequence[str]) -> Iterator[Match]:
+    """Match pages by their `hreflang` links, those that name each other first.
 
-    def claims(own: Side, others: Side, lang: str) -> set[Match]:
+    Many language menus lead to the home page, so a page that several others name is no match.
+    """
+
+    def claims(pages: Summaries, others: Summaries, lang: str) -> set[Match]:
+        """Return the pairs in which a page names one of `others` as its version in `lang`."""
         by_url = {canonicalize_url(page.url): number for number, page in others.items()}
         return {
             (number, by_url[address])
-            for number, page in own.items()
+            for number, page in pages.items()
             for url, code in page.alternates.items()
             if base_language(code) == base_language(lang)
             and (address := canonicalize_url(url)) in by_url
@@ -79,8 +86,10 @@ def _by_hreflang(first: Side, second: Side, langs: Sequence[str]) -> Iterator[Ma
         yield from sorted(match for match in claimed if claimants[match[side]] == 1)
 
 
-def _by_url(first: Side, second: Side, langs: Sequence[str]) -> Iterator[Match]:
-    def by_rest(side: Side, lang: str) -> dict[str, int]:
+def _by_url(first: Summaries, second: Summaries, langs: Sequence[str]) -> Iterator[Match]:
+    """Match pages whose URLs differ only in their language markers."""
+
+    def by_rest(side: Summaries, lang: str) -> dict[str, int]:
         variants: dict[str, dict[str, int]] = defaultdict(dict)
         for number, page in side.items():
             marked = split_marker(page.url, langs)
@@ -94,14 +103,15 @@ def _by_url(first: Side, second: Side, langs: Sequence[str]) -> Iterator[Match]:
     return ((number, others[rest]) for rest, number in ones.items() if rest in others)
 
 
-def _by_content(first: Side, second: Side, encoder: Encoder | None) -> Iterator[Match]:
+def _by_content(first: Summaries, second: Summaries, encoder: Encoder | None) -> Iterator[Match]:
+    """Match pages whose openings are each other's nearest neighbours."""
     few = len({page.site for side in (first, second) for page in side.values()}) <= _FEW_SITES
     groups: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for which, side in enumerate((first, second)):
         for number, page in side.items():
             if any(page.opening):
                 groups["" if few else page.site][which].append(number)
-    least_cosine, least_margin = _LEAST[bool(encoder)]
+    least_cosine, least_margin = _THRESHOLDS[bool(encoder)]
     for ones, others in filter(all, groups.values()):
         openings = [[first[n].opening for n in ones], [second[n].opening for n in others]]
         for one, other, cosine, margin in mutual_neighbours(*_vectors(openings, encoder)):
@@ -111,7 +121,7 @@ def _by_content(first: Side, second: Side, encoder: Encoder | None) -> Iterator[
 
 def _vectors(sides: list[list[list[str]]], encoder: Encoder | None) -> list[Vectors]:
     texts = [[" ".join(opening) for opening in side] for side in sides]
-    vectors = [unit(side, _QUIET) for side in spelling_vectors(texts, _SPELLING_WIDTH)]
+    vectors = [unit(side, _DAMPING) for side in spelling_vectors(texts, _SPELLING_WIDTH)]
     if not encoder:
         return vectors
     for which, side in enumerate(sides):

@@ -1,4 +1,4 @@
-"""From extracted pages to pairs, their URLs, and the text that found no partner."""
+"""Turn extracted pages into pairs, their URLs, and the text that found no partner."""
 
 import json
 import shutil
@@ -13,7 +13,7 @@ from stillhouse.align.encoder import Encoder
 from stillhouse.corpus.folder import write_corpus
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.crawl.extract import PAGES_FILE, Page, read_pages
-from stillhouse.crawl.match import Side, Summary, match_pages
+from stillhouse.crawl.match import Summaries, Summary, match_pages
 from stillhouse.crawl.paragraphs import (
     NO_PARTNER,
     Aligned,
@@ -41,23 +41,22 @@ def align_pages(
     """Write a corpus of pairs, and one in a subfolder for each language's unpaired text."""
     model, funnel = Encoder(encoder, compute) if encoder else None, Funnel()
     with ExitStack() as stack:
-        spool, urls, *alone = (
+        spool, urls, *unpaired_files = (
             stack.enter_context(TemporaryFile("w+", encoding="utf-8", newline="\n", dir=out))
             for _ in range(4)
         )
         sides, page = _spooled(pages, langs, spool)
         matches = list(match_pages(sides, langs, model))
-        ways = Counter(way for way, _ in matches)
+        methods = Counter(method for method, _ in matches)
         found = " and ".join(f"{len(s):,} {lang}" for s, lang in zip(sides, langs, strict=True))
-        log.info(
-            f"{found} pages; {', '.join(f'{n:,} matched by {way}' for way, n in ways.items())}"
-        )
+        counts = ", ".join(f"{n:,} matched by {method}" for method, n in methods.items())
+        log.info(f"{found} pages; {counts}")
 
         def keep(aligned: Aligned) -> Iterator[Row]:
             if not aligned.dropped:
                 yield list(map(joined, aligned.sides, langs))
                 return
-            for side, file in zip(aligned.sides, alone, strict=True):
+            for side, file in zip(aligned.sides, unpaired_files, strict=True):
                 for line in side:
                     funnel.drop(aligned.dropped, [line])
                     if aligned.dropped == NO_PARTNER:
@@ -74,25 +73,25 @@ def align_pages(
             matched = {number for _, match in matches for number in match}
             for which, side in enumerate(sides):
                 for number in sorted(side.keys() - matched):
-                    own = paragraphs_of(page(number))
-                    for aligned in unpaired([[], own] if which else [own, []]):
+                    paragraphs = paragraphs_of(page(number))
+                    for aligned in unpaired([[], paragraphs] if which else [paragraphs, []]):
                         yield from keep(aligned)
 
         funnel.count(None, count := write_corpus(out, langs, pairs()))
         write_lines(out / URLS_FILE, _lines(urls))
-        for lang, file in zip(langs, alone, strict=True):
+        for lang, file in zip(langs, unpaired_files, strict=True):
             unpaired_folder(out, lang).mkdir()
             write_corpus(unpaired_folder(out, lang), [lang], ([line] for line in _lines(file)))
     if not count:
-        (out / LOSS_FILE).write_text(_where_lost(found, all(sides), len(matches), funnel))
+        (out / LOSS_FILE).write_text(_explain_no_pairs(found, all(sides), len(matches), funnel))
     funnel.save(out)
 
 
 def _spooled(
     pages: Path, langs: list[str], spool: IO[str]
-) -> tuple[list[Side], Callable[[int], Page]]:
-    """Each language's summaries, and a way to get any whole page back from the disk."""
-    sides: list[Side] = [{}, {}]
+) -> tuple[list[Summaries], Callable[[int], Page]]:
+    """Copy the pages to `spool`. Return their summaries and a function that reads one back."""
+    sides: list[Summaries] = [{}, {}]
     starts = []
     for number, page in enumerate(read_pages(pages / PAGES_FILE)):
         sides[langs.index(page.lang)][number] = Summary.of(page)
@@ -111,7 +110,7 @@ def _lines(file: IO[str]) -> Iterator[str]:
     return (line.removesuffix("\n") for line in file)
 
 
-def _where_lost(found: str, both_languages: bool, matches: int, funnel: Funnel) -> str:
+def _explain_no_pairs(found: str, both_languages: bool, matches: int, funnel: Funnel) -> str:
     if not both_languages:
         return f"no pairs: language id found {found} pages; name an address in each language"
     if not matches:
@@ -120,13 +119,13 @@ def _where_lost(found: str, both_languages: bool, matches: int, funnel: Funnel) 
 
 
 def check_pairs(corpus: Path) -> None:
-    """A crawl without pairs still has monolingual text, so only using its pairs is an error."""
+    """Fail if the crawl gave no pairs. Its monolingual text can be used all the same."""
     if (corpus / LOSS_FILE).exists():
         raise UserError((corpus / LOSS_FILE).read_text())
 
 
 def crawled_text(out: Path, corpus: Path, lang: str | None) -> None:
-    """The crawl's pairs, or its unpaired text in `lang`."""
+    """Copy the crawl's pairs or, given `lang`, its unpaired text in that language."""
     if not lang:
         check_pairs(corpus)
     source = unpaired_folder(corpus, lang) if lang else corpus

@@ -24,7 +24,7 @@ UNTRANSLATED, NO_PARTNER = "untranslated", "no partner"
 _WORD = re.compile(r"\w+")
 _COPIED_SHARE = 0.75  # of the words of the side that has fewer
 _SAMPLED_PAIRS, _SAMPLED_LENGTH, _LEAST_COSINE = 2, 100, 0.5
-_SURE_RATIO = 1.5  # of two sentences' lengths, against the pages' own
+_MOST_LENGTH_RATIO = 1.5  # of two sentences' lengths, against the pages' own
 _MOSTLY_EVEN = 0.7
 _LEAST_EVEN_SHARE = 0.45  # of the paragraphs, in pages that are aligned without an encoder
 # Text without a partner is far commoner on the web than in a translated book.
@@ -32,7 +32,7 @@ _WITH_ENCODER = WITH_ENCODER._replace(bonus=-0.6)
 
 
 class Aligned(NamedTuple):
-    """A pair, or without one the sentences of each side that were dropped."""
+    """A pair or, if `dropped` gives a reason, the sentences of each side that make none."""
 
     sides: Sequence[Sequence[str]]
     dropped: str | None = None
@@ -54,30 +54,38 @@ class _Stretch:
     def is_copy(self) -> bool:
         texts = [" ".join(s for p in side for s in p.sentences) for side in self.paragraphs]
         foreign = any(side and all(p.foreign for p in side) for side in self.paragraphs)
-        return foreign or _copied(texts)
+        return foreign or _is_copy(texts)
 
     def evenness(self, ratio: float) -> float:
-        """Between two single paragraphs, the share of links with two sentences of like length."""
+        """Return the share of links that join two single sentences of similar length.
+
+        It is 0 unless the stretch has one paragraph on each side.
+        """
         if not _one_to_one(self.paragraphs):
             return 0
         single = filter(_one_to_one, self.links)
         sizes = [(length(other[0]) + 20) / (length(one[0]) * ratio + 20) for one, other in single]
-        return sum(1 / _SURE_RATIO < size < _SURE_RATIO for size in sizes) / len(self.links)
+        return sum(1 / _MOST_LENGTH_RATIO < size < _MOST_LENGTH_RATIO for size in sizes) / len(
+            self.links
+        )
 
 
 def _one_to_one(sides: Iterable[Sized]) -> bool:
     return all(len(side) == 1 for side in sides)
 
 
-def _copied(texts: Sequence[str]) -> bool:
+def _is_copy(texts: Sequence[str]) -> bool:
+    """Tell whether one text is mostly the other, left untranslated."""
     if match_key(texts[0]) == match_key(texts[1]):
         return True
     words = [set(_WORD.findall(text.lower())) for text in texts]
     # Plain words only: names, numbers and code stay as they are in a translation too.
     plain = [{w for w in text.split() if w.isalpha() and w.islower()} for text in texts]
     return any(
-        len(own) >= 4 and len(own & other) >= _COPIED_SHARE * len(own) > len(others) * 0.5
-        for own, others, other in ((plain[0], plain[1], words[1]), (plain[1], plain[0], words[0]))
+        len(plain[side]) >= 4
+        and len(plain[side] & words[1 - side]) >= _COPIED_SHARE * len(plain[side])
+        and _COPIED_SHARE * len(plain[side]) > len(plain[1 - side]) * 0.5
+        for side in (0, 1)
     )
 
 
@@ -90,6 +98,7 @@ def paragraphs_of(page: Page) -> list[_Paragraph]:
 
 
 def unpaired(sides: Sequence[Sequence[_Paragraph]]) -> Iterator[Aligned]:
+    """Drop all sentences of these paragraphs, as untranslated or as having no partner."""
     for foreign, reason in ((False, NO_PARTNER), (True, UNTRANSLATED)):
         found = [[s for p in side if p.foreign == foreign for s in p.sentences] for side in sides]
         if any(found):
@@ -97,15 +106,15 @@ def unpaired(sides: Sequence[Sequence[_Paragraph]]) -> Iterator[Aligned]:
 
 
 def align_page_pair(pages: Sequence[Page], encoder: Encoder | None) -> Iterator[Aligned]:
-    """Every sentence of both pages, once."""
+    """Align two pages. Each of their sentences is in exactly one result."""
     sides = list(map(paragraphs_of, pages))
     stretches, ratio = _stretches(sides, None)
     evenness = [1 if stretch.is_copy else stretch.evenness(ratio) for stretch in stretches]
     if encoder:
         even = [share == 1 for share in evenness]
         fine = _mean_the_same(list(compress(stretches, even)), encoder)
-        stretches = list(_reconsidered(stretches, [fine and e for e in even], ratio, encoder))
-    elif not _in_step(evenness, sides):
+        stretches = list(_realigned(stretches, [fine and e for e in even], ratio, encoder))
+    elif not _look_parallel(evenness, sides):
         yield from unpaired(sides)
         return
     for stretch in stretches:
@@ -117,28 +126,28 @@ def _outcomes(stretch: _Stretch) -> Iterator[Aligned]:
         yield from unpaired(stretch.paragraphs)
         return
     for link in stretch.links:
-        copied = stretch.is_copy or (all(link) and _copied([" ".join(side) for side in link]))
+        copied = stretch.is_copy or (all(link) and _is_copy([" ".join(side) for side in link]))
         yield Aligned(link, UNTRANSLATED if copied else None if all(link) else NO_PARTNER)
 
 
-def _in_step(evenness: list[float], sides: Sequence[Sequence[_Paragraph]]) -> bool:
-    """Pages that are not translations seldom have many paragraphs of the same build."""
+def _look_parallel(evenness: list[float], sides: Sequence[Sequence[_Paragraph]]) -> bool:
+    """Tell whether enough paragraphs are even for the pages to be translations."""
     paragraphs = math.sqrt(len(sides[0]) * len(sides[1]))
     return sum(share >= _MOSTLY_EVEN for share in evenness) >= _LEAST_EVEN_SHARE * paragraphs
 
 
 def _mean_the_same(even: list[_Stretch], encoder: Encoder) -> bool:
-    """Pages from one template can be even and still say different things, so try a few pairs."""
+    """Check a few pairs with the encoder, as pages from one template can be even by chance."""
     links = [link for stretch in even if not stretch.is_copy for link in stretch.links]
     tried = sorted(links, key=lambda link: abs(length(link[0][0]) - _SAMPLED_LENGTH))
     lines = [side[0] for link in tried[:_SAMPLED_PAIRS] for side in link]
     return not lines or bool(encoder.cosines(lines[::2], lines[1::2]).min() >= _LEAST_COSINE)
 
 
-def _reconsidered(
+def _realigned(
     stretches: list[_Stretch], sure: list[bool], ratio: float, encoder: Encoder
 ) -> Iterator[_Stretch]:
-    """Align again what lies between the sure stretches."""
+    """Align again, with the encoder, the text between the stretches that are sure."""
     whole = [True, *(_one_to_one(s.paragraphs) for s in stretches), True]
     # Next to a missing or merged paragraph, an even stretch may be so by chance.
     settled = [sure[n] and (s.is_copy or all(whole[n : n + 3])) for n, s in enumerate(stretches)]
@@ -151,7 +160,7 @@ def _reconsidered(
 def _stretches(
     paragraphs: Sequence[Sequence[_Paragraph]], encoder: Encoder | None, ratio: float | None = None
 ) -> tuple[list[_Stretch], float]:
-    """The linked paragraphs, and the second page's length over the first's."""
+    """Return the aligned paragraphs, and the ratio of the second page's length to the first's."""
     if not all(paragraphs):
         return [_Stretch(list(paragraphs), [])], ratio or 1
     texts = [[s for paragraph in side for s in paragraph.sentences] for side in paragraphs]

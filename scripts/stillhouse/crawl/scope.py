@@ -1,4 +1,4 @@
-"""Where a crawl may go."""
+"""Decide which addresses a crawl may fetch."""
 
 from collections.abc import Sequence
 from urllib.parse import urlsplit
@@ -9,7 +9,7 @@ _USUAL_PORTS = {"http": 80, "https": 443}
 
 
 def host_of(url: str) -> tuple[str, int | None] | None:
-    """The host and, unless it is the usual one, the port. None if this is no web address."""
+    """Return the host and any unusual port, or None if this is not a web address."""
     try:
         parts = urlsplit(safe_url_string(url))
         port = parts.port
@@ -36,7 +36,7 @@ class Scope:
         )
 
     def is_named(self, url: str) -> bool:
-        """Only a host that the user named may have a private address."""
+        """Tell whether the user named this very host, which may then have a private address."""
         return host_of(url) in self._named
 
 
