@@ -8,8 +8,8 @@ import pandas as pd
 
 from benchmarks.common import WORK
 from stillhouse.errors import UserError
+from stillhouse.graph import stages
 from stillhouse.runtime.hardware import choose_precision, processor_name
-from stillhouse.workflow.stages import STAGES
 
 ALL = [
     "training",
@@ -50,7 +50,7 @@ def publish(name: str) -> None:
     table["processor"] = kind = processor_kind(name)
     file = PUBLISHED / f"{name}.tsv"
     if name in FOR_EACH_PROCESSOR:
-        table["training_version"] = STAGES["train"].version
+        table["training_version"] = stages.train.version
         if file.exists():
             others = pd.read_csv(file, sep="\t")
             table = pd.concat([table, others[others.processor != kind]])

@@ -17,14 +17,13 @@ from benchmarks import common
 from benchmarks.common import Row, fresh_folder, news, one_core, row, timed
 from benchmarks.students import MODELS
 from stillhouse.align.lines import align_lines
-from stillhouse.config.load import load_experiment
+from stillhouse.config.load import read_settings
 from stillhouse.decode.translator import Translator
-from stillhouse.runtime.hardware import Compute
+from stillhouse.graph.experiment import experiment_graph
 from stillhouse.score.files import score_files
 from stillhouse.store.entries import Store
 from stillhouse.text.lines import batched, write_lines
-from stillhouse.workflow.graph import Graph
-from stillhouse.workflow.job import job_for, run_job
+from stillhouse.workflow.execute import run_job
 
 SIZES = (1_000, 10_000)
 LANGS = ["en", "de"]
@@ -53,12 +52,11 @@ def workflow(folder: Path, config: dict[str, Any], after: str | None, rule: str)
 
 
 def functions(folder: Path, *rules: str) -> float:
-    """The rules' steps in the workflow that ran last, again, in this process."""
+    """Time the rules' jobs in the workflow that ran last, again, in this process."""
     with chdir(folder):
-        steps = [step for step in Graph(load_experiment()).all_steps if step.rule in rules]
+        jobs = [job for job in experiment_graph(read_settings()).needed if job.rule in rules]
         empty = Store(Path(f"results/.{rules[-1]}.again"))
-        jobs = [partial(run_job, job_for(step, empty), [step.path], Compute()) for step in steps]
-        return sum(map(called, jobs))
+        return sum(called(partial(run_job, job, empty)) for job in jobs)
 
 
 def write_news(folder: Path, size: int) -> list[list[str]]:
@@ -108,8 +106,8 @@ def features(size: int) -> list[Row]:
             "command": command(folder, "import", *files, *langs),
         },
         "Clean": {
-            "workflow": workflow(folder, training, "read", "gather"),
-            "Python": functions(folder, "clean", "gather"),
+            "workflow": workflow(folder, training, "read", "deduplicate"),
+            "Python": functions(folder, "clean", "deduplicate"),
             "command": command(folder, "clean", *files, *langs, unchecked),
         },
         "Align without a model": {
@@ -126,7 +124,7 @@ def features(size: int) -> list[Row]:
             "Python": functions(folder, "train"),
         },
         "Translate": {
-            "workflow": workflow(folder, testing, "package", "test"),
+            "workflow": workflow(folder, testing, "import_model", "translate"),
             "Python": called(lambda: write_lines(output, Translator(STUDENT).translate(texts[0]))),
             "command": command(folder, "translate", STUDENT, stdin=files[0]),
         },

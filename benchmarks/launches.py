@@ -125,7 +125,7 @@ def _run_on_news(preset: str) -> Run:
         source="en",
         target="de",
         parts=[Part(folder=made["binarise"])],
-        valid_text=[made["gather"]],
+        valid_text=[made["deduplicate"]],
         valid_ids=[made["binarise"]],
         subwords=made["subwords"],
         shape=Shape(**settings["model"]),

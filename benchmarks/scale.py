@@ -78,7 +78,7 @@ def through_training(pairs: int) -> list[Row]:
         generate(FOLDER / f"{part}.tsv", count, seed)
     cleaning, encoding = (
         timed(stillhouse("run", "--cores=1", "--until", rule), FOLDER)
-        for rule in ("gather", "binarise")
+        for rule in ("deduplicate", "binarise")
     )
     stages = {"reading and cleaning": cleaning, "subwords and binarising": encoding}
     command = stillhouse("run", "--until", "train")

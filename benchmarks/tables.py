@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from benchmarks.common import stillhouse
+from stillhouse.graph.experiment import RESULTS
+from stillhouse.graph.tables import TABLE_FORMATS
 from stillhouse.report.formats import read_table
-from stillhouse.workflow.graph import RESULTS
-from stillhouse.workflow.table_steps import TABLE_FORMATS
 
 PUBLISHED = RESULTS / "published"
 RUNS: dict[str, list[str]] = {"demo": []}

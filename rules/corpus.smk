@@ -1,97 +1,147 @@
-use rule step as fetch with:
+# From corpora to training text.
+
+job = Lookup(this_run, "language_id")
+
+
+rule language_id:
+    """Train a fastText language-id model on the experiment's own corpora."""
+    input:
+        corpora=job.input("corpora"),
+        config=job.config,
     output:
-        directory(wiring.output("fetch")),
+        directory(WORK / "language_id/{languages}"),
     log:
-        wiring.log("fetch"),
-    localrule: True
+        LOGS / "language_id/{languages}.log",
+    priority: job.priority
+    localrule: SMALL_TEXT
+    conda:
+        "../envs/stillhouse.yaml"
+    resources:
+        mem_mb=job.mem_mb,
+        runtime=job.runtime,
+    params:
+        settings=job.settings,
+        job=job.job,
     message:
-        "Download {wildcards.step}"
+        "Train language id for {wildcards.languages}"
+    script:
+        "../scripts/job.py"
 
 
-use rule step as crawl with:
+job = Lookup(this_run, "clean")
+
+
+rule clean:
+    """Drop the lines of a corpus, or of one shard of it, that fail the cleaning checks."""
+    input:
+        corpus=job.input("corpus"),
+        language_id=job.input("language_id"),
+        encoder=job.input("encoder"),
+        config=job.config,
     output:
-        directory(wiring.output("crawl")),
+        directory(WORK / "clean/{corpus}"),
     log:
-        wiring.log("crawl"),
-    localrule: True
+        LOGS / "clean/{corpus}.log",
+    priority: job.priority
+    localrule: SMALL_TEXT
+    conda:
+        "../envs/stillhouse.yaml"
+    threads: job.threads
+    resources:
+        **job.devices,
+        mem_mb=job.mem_mb,
+        runtime=job.runtime,
+    params:
+        settings=job.settings,
+        job=job.job,
     message:
-        "Crawl {wildcards.step}"
+        "Clean {wildcards.corpus}"
+    script:
+        "../scripts/job.py"
 
 
-use rule step as extract with:
+job = Lookup(this_run, "hold_out")
+
+
+rule hold_out:
+    """Take a validation or test set from a clean corpus. It shares no sentence with the others."""
+    input:
+        corpora=job.input("corpora"),
+        other_sets=job.input("other_sets"),
+        config=job.config,
     output:
-        directory(wiring.output("extract")),
+        directory(WORK / "hold_out/{set}"),
     log:
-        wiring.log("extract"),
+        LOGS / "hold_out/{set}.log",
+    priority: job.priority
+    localrule: SMALL_TEXT
+    conda:
+        "../envs/stillhouse.yaml"
+    resources:
+        mem_mb=job.mem_mb,
+        runtime=job.runtime,
+    params:
+        settings=job.settings,
+        job=job.job,
     message:
-        "Extract the text of {wildcards.step}"
+        "Hold out {wildcards.set}"
+    script:
+        "../scripts/job.py"
 
 
-use rule step as align with:
+job = Lookup(this_run, "deduplicate")
+
+
+rule deduplicate:
+    """Join clean corpora, without duplicates and without validation or test sentences."""
+    input:
+        corpora=job.input("corpora"),
+        held_out=job.input("held_out"),
+        config=job.config,
     output:
-        directory(wiring.output("align")),
+        directory(WORK / "deduplicate/{corpus}"),
     log:
-        wiring.log("align"),
+        LOGS / "deduplicate/{corpus}.log",
+    priority: job.priority
+    localrule: SMALL_TEXT
+    conda:
+        "../envs/stillhouse.yaml"
+    resources:
+        mem_mb=job.mem_mb,
+        runtime=job.runtime,
+    params:
+        settings=job.settings,
+        job=job.job,
     message:
-        "Find the pairs in {wildcards.step}"
+        "Deduplicate {wildcards.corpus}"
+    script:
+        "../scripts/job.py"
 
 
-use rule step as read with:
+job = Lookup(this_run, "augment")
+
+
+rule augment:
+    """Add capitals, typos, single words and spans to copy, as real input has them."""
+    input:
+        corpus=job.input("corpus"),
+        subwords=job.input("subwords"),
+        config=job.config,
     output:
-        directory(wiring.output("read")),
+        directory(WORK / "augment/{corpus}"),
     log:
-        wiring.log("read"),
+        LOGS / "augment/{corpus}.log",
+    priority: job.priority
+    localrule: SMALL_TEXT
+    conda:
+        "../envs/stillhouse.yaml"
+    resources:
+        mem_mb=job.mem_mb,
+        runtime=job.runtime,
+    params:
+        settings=job.settings,
+        job=job.job,
     message:
-        "Read {wildcards.step}"
-
-
-use rule step as language_id with:
-    output:
-        directory(wiring.output("language_id")),
-    log:
-        wiring.log("language_id"),
-    message:
-        "Train language id for {wildcards.step}"
-
-
-use rule step as clean with:
-    output:
-        directory(wiring.output("clean")),
-    log:
-        wiring.log("clean"),
-    message:
-        "Clean {wildcards.step}"
-
-
-use rule step as gather with:
-    output:
-        directory(wiring.output("gather")),
-    log:
-        wiring.log("gather"),
-    message:
-        "Remove duplicates and held-out sentences from {wildcards.step}"
-
-
-use rule step as vary with:
-    output:
-        directory(wiring.output("vary")),
-    log:
-        wiring.log("vary"),
-    message:
-        "Vary {wildcards.step} as real input varies"
-
-
-if wiring.text_is_small():
-
-    localrules:
-        extract,
-        align,
-        read,
-        language_id,
-        clean,
-        gather,
-        subwords,
-        binarise,
-        merge,
-        vary,
-        link,
+        "Augment {wildcards.corpus}"
+    script:
+        "../scripts/job.py"

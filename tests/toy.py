@@ -7,17 +7,17 @@ import subprocess
 import sys
 import time
 from contextlib import chdir
+from itertools import takewhile
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from stillhouse.config.load import parse_experiment
 from stillhouse.corpus.funnel import read_outcomes
-from stillhouse.plan.describe import is_stored
+from stillhouse.graph.experiment import experiment_graph
 from stillhouse.runtime.hardware import Compute
+from stillhouse.runtime.paths import ROOT
 from stillhouse.store.entries import Store
-from stillhouse.workflow.graph import Graph
-from stillhouse.workflow.job import job_for, run_job
+from stillhouse.workflow.execute import run_job
 
 ENGLISH = (
     "red blue green dog cat bird house tree runs sleeps sees small old water child sun".split()
@@ -29,8 +29,9 @@ MODEL = {"preset": "tiny", "encoder_layers": 1, "width": 64, "feed_forward": 64,
 LEARNS = {"updates": 150, "batch_tokens": 512, "dropout": 0, "validate_every": 50}
 LEARNS |= {"weight_decay": 0.1}  # `auto` suits real text; here there is nothing to overfit
 BRIEF = {**LEARNS, "updates": 6, "validate_every": 3}
-AFTER_TRAINING = """package test score measure publish_model publish_output table count_table
-    html_report""".split()
+AFTER_TRAINING = """package translate perplexity robustness score measure publish_model
+    publish_translation scores_table summary_table lengths_table efficiency_table robustness_table
+    compute_table lines_table html_report""".split()
 
 
 def sentences(count, seed):
@@ -93,23 +94,18 @@ def one_system(training=LEARNS, **settings):
 
 def graph_of(folder, settings):
     with chdir(folder):
-        return Graph(parse_experiment(settings))
+        graph = experiment_graph(settings)
+        graph.check_user_files()
+    return graph
 
 
 def build(folder, settings, compute=Compute(), until=None, skip=("html_report",)):
-    """Run every job in this process, and return the steps that had to be computed."""
+    """Run every job in this process, and return the stored ones that had to be computed."""
     graph, computed = graph_of(folder, settings), []
-    store = Store(graph.experiment.store)
     with chdir(folder):
-        for step in graph.all_steps:
-            if step.rule == until:
-                break
-            if {step.rule, step.stage} & set(skip):
-                continue
-            if not step.named and not is_stored(step, store):
-                computed.append(step)
-            step.path.parent.mkdir(parents=True, exist_ok=True)
-            run_job(job_for(step, store), step.named or [step.path], compute)
+        for job in takewhile(lambda job: job.rule != until, graph.needed):
+            if job.rule not in skip and run_job(job, Store(graph.experiment.store), compute):
+                computed += [] if job.published else [job]
     return computed
 
 
@@ -133,8 +129,36 @@ def stillhouse(*arguments, cwd=None, stdin="", env=None):
     )
 
 
+def snakemake(*arguments, cwd, snakefile=ROOT / "Snakefile"):
+    """Call Snakemake itself, as a user of the checkout does."""
+    plain = [sys.executable, "-m", "snakemake", "--snakefile", snakefile, "--cores", "2"]
+    return subprocess.run(
+        [*plain, *map(str, arguments)], cwd=cwd, capture_output=True, encoding="utf-8", check=False
+    )
+
+
+def run(folder, settings, *options, snakefile=ROOT / "Snakefile"):
+    """Run Snakemake on a config, and return the rule and name of each job that it computed."""
+
+    def entries():
+        return {(p.parent, p.stat().st_mtime_ns) for p in folder.glob("results/.store/*/*/.mani*")}
+
+    before = entries()
+    save_config(folder, settings)
+    result = snakemake(*options, cwd=folder, snakefile=snakefile)
+    assert result.returncode == 0, result.stderr
+    made = {entry.resolve() for entry, _ in entries() - before}
+    links = (folder / "results" / settings["name"]).glob("work/*/*")
+    return {(link.parent.name, link.name) for link in links if link.resolve() in made}
+
+
+def untrained(**changes):
+    """A config that only scores a file, for tests that need a whole run and no model."""
+    return config(systems={"theirs": {"translations": "data/test.de"}}, **changes)
+
+
 def counts(folder):
-    """What a step kept and dropped, for each corpus that it read."""
+    """What a job kept and dropped, for each corpus that it read."""
     found = {}
     for corpus, reason, lines, _ in read_outcomes(folder):
         found.setdefault(corpus, {})[reason] = lines

@@ -47,6 +47,12 @@ corpora:
     sha256:
       en: 73988689307fe836994eae59735dc840c15da9775455fa76e6ed22606a042a91
       de: dccb0ca6ff25e0b1f0d385f59fb809184e0db89622d88371725e3ec46d43bfc0
+  # There are no further captions in French, so for en-fr the pairs' own are back-translated.
+  captions-fr:
+    monolingual: true
+    langs: [fr]
+    url: "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.{lang}.gz"
+    sha256: 622e75069e9f4c577425c4f277116ce66e63a2401c0a2312d90073cb12379a3c
 valid:
   url: "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.{lang}.gz"
   sha256:
@@ -76,7 +82,7 @@ systems:
     training: {epochs: 3, dropout: 0.05}
   denoiser:
     model: small
-    data: [{denoise: &extra [extra1, extra2, extra3, extra4, extra5]}]
+    data: [{denoise: &extra [extra1, extra2, extra3, extra4, extra5, captions-fr]}]
     training: {updates: 1100, dropout: 0}
     scored: false
   teacher:

@@ -77,11 +77,11 @@ def test_mining_finds_only_the_translations(corpus, folder, encoder):
     assert list(map(tuple, rows_of(out))) == web.PAIRS[3:6]
 
 
-def test_steps_with_the_encoder_share_one_download(project):
+def test_jobs_with_the_encoder_share_one_download(project):
     config = toy.config()
     config["corpora"]["found"] = {"mine": "mono"}
     config["corpora"]["real"]["clean"] = {"similarity": True}
-    steps = toy.graph_of(project, config).all_steps
-    using = [step for step in steps if "encoder" in step.inputs]
-    assert sorted(step.stage for step in using) == ["clean", "mine"]
-    assert len({step.inputs["encoder"] for step in using}) == 1
+    steps = toy.graph_of(project, config).needed
+    using = [job for job in steps if "encoder" in job.inputs]
+    assert sorted(job.rule for job in using) == ["clean", "mine"]
+    assert len({job.inputs["encoder"] for job in using}) == 1

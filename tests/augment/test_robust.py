@@ -112,7 +112,7 @@ def test_aligner_finds_reordered_words_and_always_the_same():
 
 
 def test_student_data_has_each_kind_by_default(finished):
-    pairs = list(rows_of(toy.only(finished, "results/toy/work/vary/*")))
+    pairs = list(rows_of(toy.only(finished, "results/toy/work/augment/*")))
 
     def share(test):
         return sum(map(test, pairs)) / len(pairs)

@@ -1,4 +1,5 @@
 import re
+from functools import cache
 
 import pytest
 import toy
@@ -6,11 +7,12 @@ from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillhouse.config.load import load_experiment, parse_experiment, read_config
+from stillhouse.config.load import parse_experiment, read_config, read_settings
 from stillhouse.config.presets import presets
 from stillhouse.config.values import split_pair
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
+from stillhouse.store.keys import job_key
 
 EXPERIMENTS, RECIPES = ROOT / "resources/experiments", ["multi30k", "handbook", "wmt-en-de"]
 SMALL = """
@@ -24,6 +26,10 @@ tests:
 systems:
   only: {model: tiny, data: [own], training: {rate: 5e-4}}
 """
+
+
+def load_experiment(*sources):
+    return parse_experiment(read_settings(*sources))
 
 
 def test_yaml_keeps_no_as_text_and_reads_exponents(tmp_path):
@@ -174,7 +180,7 @@ def test_pairs_split_into_their_languages(source, target):
 @pytest.mark.parametrize("pairs", [["en-de"], ["en-fr"], ["en-de", "de-en"]])
 def test_shipped_experiments_take_other_pairs(tmp_path, file, pairs):
     graph = toy.graph_of(tmp_path, read_yaml(file) | {"pairs": pairs})
-    published = {step.label for step in graph.all_steps if step.rule == "publish_model"}
+    published = {job.name for job in graph.needed if job.rule == "publish_model"}
     names = ["teacher", "student", *(["baseline", "tiny"] * (file.stem != "handbook"))]
     assert published >= {f"{pair}/{name}" for pair in pairs for name in names}
 
@@ -182,7 +188,9 @@ def test_shipped_experiments_take_other_pairs(tmp_path, file, pairs):
 @pytest.mark.parametrize("file", sorted(EXPERIMENTS.glob("*.yaml")), ids=lambda file: file.stem)
 def test_each_experiment_has_the_rows_that_are_published_for_it(tmp_path, file):
     graph = toy.graph_of(tmp_path, read_config(file))
-    rows = {tuple(row.values())[:3] for row in graph.steps.by_id["table/scores"].settings["rows"]}
+    rows = {
+        tuple(row.values())[:3] for row in graph.jobs[graph.folder / "scores.tsv"].settings["rows"]
+    }
     published = ROOT / "results/published" / file.stem / "scores.tsv"
     if published.exists():
         assert rows == {
@@ -202,10 +210,11 @@ def test_each_experiment_has_the_rows_that_are_published_for_it(tmp_path, file):
 )
 def test_experiments_share_their_long_runs(tmp_path, file, name, origin, there):
     def model(file, name):
-        steps = toy.graph_of(tmp_path, read_config(EXPERIMENTS / f"{file}.yaml")).all_steps
-        return [s.sha256 for s in steps if (s.rule, s.label) == ("train", f"en-de.{name}")]
+        graph = toy.graph_of(tmp_path, read_config(EXPERIMENTS / f"{file}.yaml"))
+        key = cache(lambda path: job_key(graph.jobs[path], key))
+        return key(graph.folder / f"work/train/en-de.{name}")
 
-    assert model(file, name) == model(origin, there) != []
+    assert model(file, name) == model(origin, there) != model("multi30k", "tiny")
 
 
 def test_data_from_finds_a_shipped_experiment_and_leaves_its_systems(tmp_path):

@@ -100,12 +100,13 @@ def test_held_out_sentences_go_whatever_their_case_spacing_or_translation(corpus
     assert toy.counts(sources)[1] == {"held out": 1, "duplicate": 1, "kept": 1}
 
 
-def test_subwords_and_synthetic_data_read_only_gathered_text(project):
-    for step in toy.graph_of(project, toy.config()).all_steps:
-        if step.rule in ("subwords", "decode"):
-            texts = [source for source in step.sources() if source.rule != "package"]
-            assert {source.rule for source in texts} == {"gather"}
-            assert all(len(source.inputs["held_out"]) == 2 for source in texts)
+def test_subwords_and_synthetic_data_read_only_deduplicated_text(project):
+    graph = toy.graph_of(project, toy.config())
+    for job in graph.needed:
+        if job.rule in ("subwords", "decode"):
+            texts = [graph.jobs[path] for path in job.paths("corpus", "corpora")]
+            assert {text.rule for text in texts} == {"deduplicate"}
+            assert all(len(text.inputs["held_out"]) == 2 for text in texts)
 
 
 @given(st.text("abcßéÄ漢字 .,!-"))
@@ -215,7 +216,7 @@ def test_shards_own_settings_and_the_funnel_table(project, monkeypatch):
     toy.build(project, config)
     table = (project / "results/toy/lines.tsv").read_text()
     config["clean"]["shards"] = 4
-    assert {step.rule for step in toy.build(project, config)} == {"clean", "gather"}
+    assert {job.rule for job in toy.build(project, config)} == {"clean", "deduplicate"}
     assert (project / "results/toy/lines.tsv").read_text() == table
     assert "de-en\todd\tclean\tmarkup\t1\trot hund ⇔ =cmd() <b>red</b> dog" in table
     assert "de-en\traw\tclean\tkept\t2" in table
@@ -225,7 +226,7 @@ def test_samples_are_never_formulas(folder):
     funnel, step = Funnel(), folder("step")
     funnel.drop("markup", ["=1+1", "b"])
     funnel.save(step)
-    write_counts([step / "table"], [step], [{"languages": "", "step": "", "corpora": ["c"]}])
+    write_counts([step / "table"], [step], [("", "", "", ["c"])])
     assert "\t'=1+1 ⇔ b\t" in (step / "table").read_text()
 
 

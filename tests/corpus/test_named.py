@@ -169,8 +169,8 @@ def test_wmt_experiment_passes_a_dry_run_and_its_names_exist(tmp_path):
     from sacrebleu.dataset import DATASETS
 
     assert toy.stillhouse("run", WMT, "--dry-run", cwd=tmp_path).returncode == 0
-    for step in toy.graph_of(tmp_path, read_yaml(WMT)).all_steps:
-        if step.stage == "fetch_named" and step.settings["library"] == "sacrebleu":
-            assert "en-de" in DATASETS[step.settings["name"]].langpairs
-        elif step.stage == "fetch_named":
-            assert named.locate(**step.settings).places
+    for job in toy.graph_of(tmp_path, read_yaml(WMT)).needed:
+        if job.stage.name == "fetch_named" and job.settings["library"] == "sacrebleu":
+            assert "en-de" in DATASETS[job.settings["name"]].langpairs
+        elif job.stage.name == "fetch_named":
+            assert named.locate(**job.settings).places

@@ -60,7 +60,7 @@ def test_synthetic_pairs_have_the_real_text_on_the_right_side(finished):
             line for name in names for line in (finished / "data" / name).read_text().split("\n")
         }
 
-    backward = toy.only(finished, "results/toy/work/merge/de-en.baseline.*")
+    backward = toy.only(finished, "results/toy/work/merge/de-en.baseline.mono")
     distilled = toy.only(finished, "results/toy/work/merge/en-de.teacher.*")
     assert side(backward, "de") <= real("mono.de")
     assert side(distilled, "en") <= real("train.en", "mono.en")

@@ -7,13 +7,13 @@ import pytest
 import toy
 from conftest import ROOT
 
-from stillhouse.config.load import load_experiment
+from stillhouse.config.load import read_settings
+from stillhouse.graph.experiment import experiment_graph
 from stillhouse.plan.costs import Costs
 from stillhouse.plan.describe import describe_plan
 from stillhouse.plan.speeds import CHECKS, SPEEDS_FILE, Speed, Speeds
 from stillhouse.plan.workload import Workload
 from stillhouse.runtime.hardware import Compute
-from stillhouse.workflow.graph import Graph
 
 MULTI30K = ROOT / "resources/experiments/multi30k.yaml"
 LONG = {"updates": 10**6, "batch_tokens": 512}
@@ -46,8 +46,8 @@ def measured(graph, name, update, piece=1e-4, compute=Compute(), device="Chip"):
     Speeds().save([speed])
 
 
-def step_of(graph, rule, label=""):
-    return next(step for step in graph.all_steps if step.rule == rule and label in step.label)
+def job_of(graph, rule, label=""):
+    return next(job for job in graph.needed if job.rule == rule and label in job.name)
 
 
 def hours_in(plan):
@@ -58,7 +58,7 @@ def test_time_request_follows_the_newest_measurement(project):
     graph = toy.graph_of(project, toy.one_system(LONG))
     for update in (0.5, 0.01):
         measured(graph, "baseline", update)
-        seconds = Costs(500).of(step_of(graph, "train"), Compute()).seconds
+        seconds = Costs(graph).of(job_of(graph, "train"), Compute()).seconds
         assert seconds == pytest.approx(update * 10**6, rel=0.02)
     assert len(Speeds().all) == 1
 
@@ -66,8 +66,8 @@ def test_time_request_follows_the_newest_measurement(project):
 def test_decoding_goes_at_the_speed_of_its_beam(project):
     graph = toy.graph_of(project, toy.config())
     measured(graph, "baseline", 0.1, piece=1)
-    costs = Costs(500)
-    greedy, searched = (step_of(graph, "decode", by) for by in ("baseline", "teacher"))
+    costs = Costs(graph)
+    greedy, searched = (job_of(graph, "decode", by) for by in ("baseline", "teacher"))
     sizes = {name: (project / "data" / name).stat().st_size for name in ("mono.de", "mono.en")}
     english = sizes["mono.en"] + (project / "data/train.en").stat().st_size
     ratio = costs.of(searched, Compute()).seconds / costs.of(greedy, Compute()).seconds
@@ -80,7 +80,7 @@ def test_untimed_model_is_scaled_from_a_timed_one_on_its_kind_of_device(project)
     graph = toy.graph_of(project, config)
 
     def seconds(label, compute=Compute()):
-        return Costs(500).of(step_of(graph, "train", label), compute).seconds
+        return Costs(graph).of(job_of(graph, "train", label), compute).seconds
 
     before = seconds("baseline"), seconds("large"), seconds("large", Compute(gpu=True))
     measured(graph, "baseline", 0.1)
@@ -112,21 +112,21 @@ def test_limit_on_lines_limits_the_decoding(project):
         config = toy.config()
         config["systems"]["student"]["data"][0] |= limit
         measured(graph := toy.graph_of(project, config), "teacher", 0.1, piece=1)
-        return Costs(500).of(step_of(graph, "decode", "teacher"), Compute()).seconds
+        return Costs(graph).of(job_of(graph, "decode", "teacher"), Compute()).seconds
 
     assert seconds(lines=10) < seconds() / 10
 
 
 def test_updates_of_the_demo_are_foreseen_before_any_download():
-    graph = Graph(load_experiment([ROOT / "config.yaml"]))
-    costs = Costs(graph.experiment.subwords.size)
+    graph = experiment_graph(read_settings([ROOT / "config.yaml"]))
+    costs = Costs(graph)
     real = pd.read_csv(ROOT / "results/published/demo/compute.tsv", sep="\t")
-    planned = {step.label: costs.updates(step) for step in graph.all_steps if step.stage == "train"}
+    planned = {job.name: costs.updates(job) for job in graph.needed if job.rule == "train"}
     assert planned == pytest.approx(dict(zip(real.model, real.updates, strict=True)), rel=0.3)
 
 
 def test_updates_of_multi30k_are_foreseen_from_a_mirror(real_data, monkeypatch):
-    graph = Graph(load_experiment([MULTI30K]))
+    graph = experiment_graph(read_settings([MULTI30K]))
     assert re.search("At least .*not downloaded yet", describe_plan(graph, False), re.DOTALL)
     monkeypatch.setenv("STILLHOUSE_MIRRORS", str(real_data))
     for name in graph.experiment.systems:

@@ -26,7 +26,7 @@ def test_model_folder_is_a_row_and_a_teacher(project, models):
     student = toy.system([{"distill": "real", "with": "old"}])
     systems = {"old": {"pretrained": {"en-de": str(models / "student")}}, "student": student}
     computed = toy.build(project, toy.config(systems=systems))
-    assert [step.label for step in computed if step.rule == "train"] == ["en-de.student"]
+    assert [job.name for job in computed if job.rule == "train"] == ["en-de.student"]
     assert (pd.read_csv(project / "results/toy/scores.tsv", sep="\t").bleu[1:] > 80).all()
 
 

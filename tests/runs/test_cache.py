@@ -1,14 +1,17 @@
-"""What a change makes the workflow compute again."""
+"""What a change makes the workflow compute again, in real runs of Snakemake."""
 
 import os
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import toy
 
+from stillhouse.config.recipe import Training
+from stillhouse.graph import stages
 from stillhouse.plan.describe import describe_plan
-from stillhouse.workflow import stages
+from stillhouse.store import keys
 
 
 def settings():
@@ -21,6 +24,11 @@ def done(tmp_path_factory):
     toy.write_data(folder)
     toy.build(folder, settings())
     return folder
+
+
+@pytest.fixture
+def moved(done, tmp_path):
+    return shutil.copytree(done, tmp_path / "moved", symlinks=True)
 
 
 def nothing(config, folder):
@@ -111,29 +119,43 @@ EVERY_MODEL = "en-de.baseline de-en.baseline en-de.teacher en-de.student"
         (add_a_corpus_with_subwords_pinned, "", ""),
         (resave_with_crlf, "", "read"),
         (loosen_a_rule_that_dropped_nothing, "", "clean"),
-        (change_a_beam, "", "package test score"),
-        (add_an_unrelated_test, "", "read gather test score"),
-        (swap_in_an_older_file, "", "read gather test score"),
-        (change_the_student, "en-de.student", "package test score"),
-        (add_a_system, "en-de.new", "package test score"),
+        (change_a_beam, "", "package translate score"),
+        (add_an_unrelated_test, "", "read deduplicate translate score"),
+        (swap_in_an_older_file, "", "read deduplicate translate score"),
+        (change_the_student, "en-de.student", "package translate score"),
+        (add_a_system, "en-de.new", "package translate score"),
         (change_the_ratio, "en-de.teacher en-de.student", None),
         (add_the_reverse_pair, "de-en.teacher de-en.student", None),
         (add_an_overlapping_test, EVERY_MODEL, None),
     ],
 )
-def test_change_against_what_is_computed(done, tmp_path, change, trained, others):
-    moved, config = shutil.copytree(done, tmp_path / "moved", symlinks=True), settings()
-    change(config, moved)
-    computed = toy.build(moved, config)
-    assert [step.label for step in computed if step.rule == "train"] == trained.split()
+def test_change_against_what_is_computed(moved, change, trained, others):
+    change(config := settings(), moved)
+    computed = toy.run(moved, config, "--until", "score")
+    assert {name for rule, name in computed if rule == "train"} == set(trained.split())
     if others is not None:
-        assert {step.rule for step in computed} - {"train"} == set(others.split())
+        assert {rule for rule, _ in computed} - {"train"} == set(others.split())
 
 
-def test_raised_stage_version_reruns_that_stage_alone(done, tmp_path, monkeypatch):
-    moved = shutil.copytree(done, tmp_path / "moved", symlinks=True)
-    monkeypatch.setitem(stages.STAGES, "subwords", stages.STAGES["subwords"]._replace(version=99))
-    assert [step.rule for step in toy.build(moved, settings())] == ["subwords"]
+def test_raised_stage_version_reruns_that_stage_alone(moved, monkeypatch):
+    monkeypatch.setattr(stages, "subwords", replace(stages.subwords, version=99))
+    assert [job.rule for job in toy.build(moved, settings())] == ["subwords"]
+
+
+def test_changed_default_is_a_changed_setting(moved, monkeypatch):
+    config = settings()
+    config["systems"] = {"baseline": config["systems"]["baseline"]}
+    config["systems"]["baseline"]["training"]["momentum"] = Training().momentum
+    assert not toy.build(moved, config)
+    with monkeypatch.context() as patch:  # so that leaving it out would mean something else
+        patch.setattr(Training.model_fields["momentum"], "default", 0.5)
+        config["systems"]["baseline"]["training"]["momentum"] = 0.5
+        assert "train" in [job.rule for job in toy.build(moved, config)]
+
+
+def test_changed_noise_model_cleans_again(moved, monkeypatch):
+    monkeypatch.setattr(keys, "_resource_sha256", lambda file: "another")
+    assert {job.rule for job in toy.build(moved, settings())} == {"clean"}
 
 
 def test_same_config_gives_the_same_bytes(done, project):
@@ -141,8 +163,8 @@ def test_same_config_gives_the_same_bytes(done, project):
     patterns = ["text.tsv.zst", "spm.model", "*.bin", "*.pt", "translations.*"]
     compared = Counter()
     for pattern in patterns:
-        for step in (project / "results/toy/work").glob("*/*"):
-            for file in step.glob(pattern):
+        for job in (project / "results/toy/work").glob("*/*"):
+            for file in job.glob(pattern):
                 assert file.read_bytes() == (done / file.relative_to(project)).read_bytes(), file
                 compared[pattern] += 1
     assert set(compared) == set(patterns)
@@ -161,14 +183,17 @@ def test_plan_shows_what_runs_and_what_is_reused(done):
     assert rows["total"][0] == "5"  # and its folder, translation, score and robustness
 
 
-def test_seeds_and_other_languages_add_their_own_steps(project):
-    before = {step.id for step in toy.graph_of(project, settings()).all_steps}
+def test_seeds_and_other_languages_add_jobs_and_change_none(project):
+    def stored(config):
+        jobs = toy.graph_of(project, config).needed
+        return {job.path: job.arguments for job in jobs if not job.published}
+
+    before = stored(settings())
     for file in (project / "data").glob("*.de"):
         shutil.copy(file, file.with_suffix(".fr"))
     config = settings() | {"pairs": ["en-fr", "en-de"]}
     config["systems"]["student"]["seeds"] = 2
-    after = toy.graph_of(project, config).all_steps
-    assert before <= {step.id for step in after}
-    assert [
-        s.settings["seed"] for s in after if s.rule == "train" and s.label == "en-de.student"
-    ] == [1, 2]
+    after = stored(config)
+    assert {path: after[path] for path in before} == before
+    seeds = {p.name: a["seed"] for p, a in after.items() if p.match("train/en-de.student*")}
+    assert seeds == {"en-de.student": 1, "en-de.student.seed2": 2}

@@ -15,17 +15,17 @@ from conftest import ROOT
 from stillhouse.check import lock, text, timing, trial
 from stillhouse.check.findings import Findings
 from stillhouse.check.job import check_hardware
+from stillhouse.check.jobs import check_graph
 from stillhouse.check.models import ctranslate2_explained
 from stillhouse.check.site import nodes_refused
 from stillhouse.cluster.resources import is_cluster
-from stillhouse.config.load import load_experiment
+from stillhouse.config.load import read_settings
 from stillhouse.config.presets import presets
 from stillhouse.config.recipe import Shape, Training
 from stillhouse.errors import UserError
 from stillhouse.plan.speeds import UPDATE_LIMIT_SECONDS, Speeds
 from stillhouse.plan.workload import Workload
 from stillhouse.runtime.hardware import Compute
-from stillhouse.workflow.graph import Graph
 
 needs_slurm = pytest.mark.skipif(
     not os.environ.get("STILLHOUSE_TEST_SLURM"), reason="no test Slurm"
@@ -225,7 +225,7 @@ def test_other_kinds_of_model_are_timed(texts, tmp_path, monkeypatch, kind, beam
 
 def test_models_past_the_time_limit_are_named_and_not_timed(texts, folder, monkeypatch):
     monkeypatch.setattr(timing, "_MOST_UPDATES", 4)
-    models = [{"workload": workload().model_dump(), "systems": [name]} for name in "ab"]
+    models = [(workload(), [name]) for name in "ab"]
     out = folder("out")
     check_hardware(out, folder("work"), Compute(), texts, Training(), models, False, seconds=0)
     found = Findings.read(out)
@@ -234,16 +234,16 @@ def test_models_past_the_time_limit_are_named_and_not_timed(texts, folder, monke
 
 def test_one_job_for_each_hardware_and_the_trial_on_the_largest(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    run = {"id": "a", "cluster": True, "lock_nodes": 2}
-    config = load_experiment([ROOT / "resources/experiments/wmt-en-de.yaml"], {"check": run})
+    run = {"cluster": True, "lock_nodes": 2}
+    config = read_settings([ROOT / "resources/experiments/wmt-en-de.yaml"], {"check": run})
     jobs = [
         (
-            step.hardware.nodes,
-            step.settings["trial"],
-            [m["systems"] for m in step.settings["models"]],
+            job.hardware.nodes,
+            job.settings["trial"],
+            [systems for _, systems in job.settings["models"]],
         )
-        for step in Graph(config).all_steps
-        if step.stage == "check_hardware"
+        for job in check_graph(config).needed
+        if job.stage.name == "check_hardware"
     ]
     assert jobs == [(2, True, [["teacher"]]), (1, False, [["baseline"], ["student", "tiny"]])]
 

@@ -37,7 +37,7 @@ def runs(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(worker, "train_here", lambda run: made.append(run) or train(run))
         steps = toy.build(folder, toy.config(systems=SYSTEMS), skip=toy.AFTER_TRAINING)
-    names = [step.label.removeprefix("en-de.") for step in steps if step.rule == "train"]
+    names = [job.name.removeprefix("en-de.") for job in steps if job.rule == "train"]
     assert set(names) == set(SYSTEMS)
 
     def again(name, purpose, **training):

@@ -99,8 +99,8 @@ def test_visible_gpus_are_read_as_cuda_reads_them(eight_gpus, monkeypatch, varia
 )
 def test_devices_of_a_large_model(project, eight_gpus, hardware, cluster, expected):
     config = toy.one_system({}, model="big", hardware=hardware)
-    step = next(step for step in toy.graph_of(project, config).all_steps if step.rule == "train")
-    compute = compute_for(step, cluster)
+    job = next(job for job in toy.graph_of(project, config).needed if job.rule == "train")
+    compute = compute_for(job, cluster)
     assert (compute.gpu, compute.nodes, compute.processes) == expected
 
 
@@ -112,8 +112,8 @@ def test_shards_of_a_corpus_share_all_gpus(project, eight_gpus, data, cluster, e
     config = toy.config()
     config["systems"]["student"]["data"] = [{"distill": "real", "with": "baseline", **data}]
     del config["systems"]["teacher"]
-    steps = [step for step in toy.graph_of(project, config).all_steps if step.rule == "decode"]
-    assert [compute_for(step, cluster).processes for step in steps] == expected
+    steps = [job for job in toy.graph_of(project, config).needed if job.rule == "decode"]
+    assert [compute_for(job, cluster).processes for job in steps] == expected
 
 
 @pytest.mark.parametrize(

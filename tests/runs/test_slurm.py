@@ -104,32 +104,33 @@ def jobs(folder, rule, states="all", fields="%i|%P|%b"):
 
 
 def test_only_training_and_decoding_ask_for_gpus(project):
-    steps = toy.graph_of(project, toy.config()).all_steps
-    asking = {(step.rule, "student" in step.label) for step in steps if compute_for(step, True).gpu}
-    assert asking == {("train", False), ("train", True), ("decode", False), ("test", False)}
-    on_cpus = toy.graph_of(project, toy.config(hardware={"device": "cpu"})).all_steps
-    assert not any(compute_for(step, True).gpu for step in on_cpus)
+    steps = toy.graph_of(project, toy.config()).needed
+    asking = {(job.rule, "student" in job.name) for job in steps if compute_for(job, True).gpu}
+    assert asking == {("train", False), ("train", True), ("decode", False), ("translate", False)}
+    on_cpus = toy.graph_of(project, toy.config(hardware={"device": "cpu"})).needed
+    assert not any(compute_for(job, True).gpu for job in on_cpus)
 
 
 def test_requests_grow_with_the_input_and_with_each_retry(project, monkeypatch):
     monkeypatch.chdir(project)
 
     def request(rule, attempt=1):
-        step = next(s for s in toy.graph_of(project, toy.config()).all_steps if s.rule == rule)
-        return resources_for(Costs(500).of(step, Compute()), Compute(), attempt, "slurm", {})
+        graph = toy.graph_of(project, toy.config())
+        job = next(job for job in graph.needed if job.rule == rule)
+        return resources_for(Costs(graph).of(job, Compute()), Compute(), attempt, "slurm", {})
 
-    small = request("gather")
-    assert request("gather", 2)["mem_mb"] == pytest.approx(2 * small["mem_mb"], abs=1)
+    small = request("deduplicate")
+    assert request("deduplicate", 2)["mem_mb"] == pytest.approx(2 * small["mem_mb"], abs=1)
     os.truncate(project / "data/train.en", 300_000_000)
-    assert all(request("gather")[name] > small[name] for name in ("mem_mb", "runtime"))
+    assert all(request("deduplicate")[name] > small[name] for name in ("mem_mb", "runtime"))
 
 
 def test_holdout_is_sized_by_its_corpus(project, monkeypatch):
     monkeypatch.chdir(project)
-    steps = toy.graph_of(project, toy.config(valid={"holdout": "real"})).all_steps
-    step = next(step for step in steps if step.stage == "hold_out")
+    graph = toy.graph_of(project, toy.config(valid={"holdout": "real"}))
+    job = next(job for job in graph.needed if job.rule == "hold_out")
     megabytes = sum(file.stat().st_size for file in project.glob("data/train.*")) / 1e6
-    assert Costs(500).text_read(step) == pytest.approx(megabytes)
+    assert Costs(graph).text_read(job) == pytest.approx(megabytes)
 
 
 def test_gpus_are_counted_by_node():
@@ -192,7 +193,7 @@ def test_run_that_would_never_see_a_job_end_is_refused(command):
         (False, "update000000010.pt", {}, ""),  # the job is the user's, around the whole run
     ],
 )
-def test_only_a_steps_own_job_is_requeued_and_only_after_progress(
+def test_only_a_submitted_job_is_requeued_and_only_after_progress(
     command, tmp_path, monkeypatch, submitted, saved, array, expected
 ):
     asked = toy.write(tmp_path / "asked", [])
@@ -229,7 +230,7 @@ def test_fine_tuning_saves_by_the_clock_and_so_can_be_requeued(project, command,
 
     monkeypatch.setattr(transformers.Seq2SeqTrainer, "training_step", slow_second_update)
     systems = {"tuned": {"pretrained": "./t5", "finetune": {"data": "real", "updates": 2}}}
-    toy.build(project, toy.config(systems=systems), until="package")
+    toy.build(project, toy.config(systems=systems), until="import_model")
     assert (project / "requeued").exists()
 
 

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import toy
 import web
+from stillhouse.workflow.stages import STAGES
 
 from stillhouse.runtime.digests import json_sha256
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
 from stillhouse.text.lines import read_lines
-from stillhouse.workflow.stages import STAGES
 
 # The version of each stage, and a checksum of what it writes.
 PINS = {

@@ -299,7 +299,7 @@ def test_features_are_frozen_and_a_target_costs_nothing_to_translate_with(zoo):
 
 def test_static_embeddings_start_the_table(zoo):
     table = weights(zoo, "vectors")["encoder.stack.embedding.weight"]
-    vectors = torch.tensor(np.load(toy.only(zoo("vectors"), "work/vectors/*/vectors.npy")))
+    vectors = torch.tensor(np.load(toy.only(zoo("vectors"), "work/embeddings/*/vectors.npy")))
     seen = vectors.any(1)
     assert seen.sum() >= 32
     torch.testing.assert_close(table[seen], vectors[seen])
@@ -308,7 +308,7 @@ def test_static_embeddings_start_the_table(zoo):
 def test_one_model_translates_both_ways_by_its_tag(zoo):
     results = zoo("both", pairs=BOTH)
     scores = table(results)
-    assert len(list(results.glob("work/train/both.*"))) == 1
+    assert len(list(results.glob("work/train/both*"))) == 1
     assert (scores.bleu["both"] > 70).all()
     assert (scores.wrong_language["both"] < 5).all() and (scores.wrong_language["copy"] > 20).all()
     with chdir(results / "de-en/models/both"):

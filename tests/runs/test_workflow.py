@@ -3,16 +3,15 @@
 import os
 import signal
 import subprocess
-import sys
 
 import pandas as pd
 import psutil
 import pytest
 import toy
-from conftest import ROOT
 from toy import checkpoints, final_weights, training_log, wait_for
 
-from stillhouse.store.entries import Store
+from stillhouse.cli import workflow
+from stillhouse.errors import UserError
 
 LONGER = {**toy.LEARNS, "validate_every": 10, "patience": 100, "dropout": 0.1}
 
@@ -60,23 +59,36 @@ def test_one_command_from_text_to_table_and_then_nothing_to_do(project):
     assert toy.stillhouse("run", "--rulegraph", cwd=moved).stdout.rstrip().endswith("}")
 
     assert toy.stillhouse("run", "--report", "run.html", cwd=moved).returncode == 0
-    assert "scores.tsv" in (moved / "run.html").read_text()
+    report = (moved / "run.html").read_text()
+    assert "scores.tsv" in report
+    assert "against the baseline" in report  # its caption
 
-    plain = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "2"]
-    beam = "systems={student: {beam: 2}}"
-    changed = subprocess.run([*plain, "--config", beam], cwd=moved, capture_output=True, text=True)
+    changed = toy.snakemake("--config", "systems={student: {beam: 2}}", cwd=moved)
     assert changed.returncode == 0, changed.stderr
     assert "(Rule: train)" not in changed.stderr
     assert pd.read_csv(moved / "results/toy/scores.tsv", sep="\t").beam.iloc[-1] == 2
+    dotted = toy.stillhouse("run", "--config", "systems.student.beam=2", cwd=moved)
+    assert "Nothing to be done" in dotted.stderr
 
 
-def test_step_that_is_rerun_does_not_hide_the_missing_ones_after_it(finished_copy):
-    settings = toy.config()
-    settings["systems"] = {"baseline": settings["systems"]["baseline"] | {"beam": 3}}
-    toy.save_config(finished_copy, settings)
-    result = toy.stillhouse("run", "--dry-run", "--forcerun", "language_id", cwd=finished_copy)
-    assert "Make the model folder of en-de.baseline" in result.stdout + result.stderr
-    assert "Write results/toy/report.html" in result.stdout + result.stderr
+def test_malformed_option_is_one_message(project):
+    toy.save_config(project, toy.untrained())
+    result = toy.stillhouse("run", "--config", "seed", cwd=project)
+    assert (result.returncode, "Traceback" in result.stderr) == (1, False)
+    assert "give each setting as KEY=VALUE" in result.stderr
+
+
+def test_read_only_project_shows_its_table_or_says_why_not(project, monkeypatch, capsys):
+    toy.save_config(project, toy.untrained())
+    toy.build(project, toy.untrained(), skip=())
+    monkeypatch.chdir(project)
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # root may write anywhere
+    assert workflow.run([]) == 0
+    assert "| theirs " in capsys.readouterr().out
+    assert not (project / ".snakemake").exists()
+    toy.write(project / "data/test.de", ["anders"] * 40)
+    with pytest.raises(UserError, match="is read-only, and this run must write"):
+        workflow.run([])
 
 
 def test_failed_job_shows_its_cause_and_its_log(project):
@@ -130,28 +142,10 @@ def test_full_disk_fails_clearly_and_resumes(project, training, unbroken):
     assert final_weights(project) == unbroken
 
 
-def test_half_written_output_is_never_an_entry(tmp_path):
-    def fail(out, work):
-        (out / "half").touch()
-        (work / "progress").touch()
-        raise KeyboardInterrupt
-
-    def finish(out, work):
-        assert (work / "progress").exists()
-        (out / "whole").touch()
-
-    store = Store(tmp_path)
-    with pytest.raises(KeyboardInterrupt):
-        store.make(store.entry("stage", "key"), fail)
-    assert store.make(store.entry("stage", "key"), finish)
-    assert [file.name for file in store.entry("stage", "key").glob("[!.]*")] == ["whole"]
-    assert not store.make(store.entry("stage", "key"), fail)
-
-
-def test_until_reaches_a_step_that_follows_one_of_its_own_rule(project):
-    systems = {"theirs": {"translations": "data/test.de"}}
-    toy.save_config(project, toy.config(systems=systems))
-    result = toy.stillhouse("run", "--until", "read", cwd=project)
-    assert result.returncode == 0, result.stderr
-    done = [path.parent.name for path in project.glob("results/toy/work/*/*")]
-    assert done == ["read", "read"]
+def test_healthy_job_leaves_no_note_of_a_failure(project, training):
+    training.job.suspend()
+    notes = sorted(path.name for path in project.glob("results/toy/logs/train/*.log.*"))
+    training.job.resume()
+    training.communicate()
+    assert notes == ["en-de.baseline.log.running"]
+    assert not list(project.glob("results/toy/logs/*/*.log.*"))

@@ -3,7 +3,6 @@
 import platform
 import time
 from pathlib import Path
-from typing import Any
 
 from stillhouse.check.findings import Findings, doing
 from stillhouse.check.text import easy_text, varied_text
@@ -20,7 +19,7 @@ def check_hardware(
     compute: Compute,
     text: Path,
     training: Training,
-    models: list[dict[str, Any]],
+    models: list[tuple[Workload, list[str]]],
     trial: bool,
     seconds: float,
 ) -> None:
@@ -29,13 +28,11 @@ def check_hardware(
     if trial:
         findings.passed += try_training(work, compute, easy_text(text), training.precision)
     deadline = time.monotonic() + seconds
-    for number, model in enumerate(models):
-        systems = model["systems"]
+    for number, (workload, systems) in enumerate(models):
         if number and time.monotonic() > deadline:
             findings.untimed += systems
             continue
         with doing(f"timing {', '.join(systems)} on {compute}", training_remedy(compute)):
-            workload = Workload(**model["workload"])
             speed = time_workload(work / f"model{number}", compute, varied_text(text), workload)
         findings.speeds.append((systems, speed))
     findings.save(out)

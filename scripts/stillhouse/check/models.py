@@ -1,4 +1,4 @@
-"""Train and package the check's models by the functions that the workflow's own steps call."""
+"""Train and package the check's models by the functions that the workflow's own jobs call."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -29,7 +29,11 @@ class Text(NamedTuple):
 
     def for_training(self) -> dict[str, Any]:
         """As `train_model` takes it."""
-        folders = {"valid_text": self.valid, "valid_ids": self.valid_ids, "subwords": self.subwords}
+        folders = {
+            "valid_text": [self.valid],
+            "valid_ids": [self.valid_ids],
+            "subwords": self.subwords,
+        }
         return {"data": [self.train_ids], "source": SOURCE, "target": TARGET, "seed": 1, **folders}
 
 

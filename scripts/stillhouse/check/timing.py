@@ -10,7 +10,7 @@ from typing import Any
 
 from stillhouse.check.models import ctranslate2_explained, package, train
 from stillhouse.check.text import SOURCE, TARGET, Text
-from stillhouse.config.recipe import DEFAULT_BEAM
+from stillhouse.config.recipe import DEFAULT_BEAM, CorpusUse
 from stillhouse.corpus.folder import column_of
 from stillhouse.model.folder import CHECKPOINT_FILE
 from stillhouse.plan.speeds import UPDATE_LIMIT_SECONDS, Speed
@@ -82,14 +82,14 @@ def _train_briefly(folder: Path, compute: Compute, text: Text, timed: Workload) 
         "rate": 1e-4,
         "embedding_rate": 1e-4,
     }
-    draw = {"objective": timed.objective, "pair": (TARGET, TARGET), "ratio": 1.0}
+    unpaired = CorpusUse(objective=timed.objective, pair=(TARGET, TARGET), ratio=1.0)
     return train(
         folder,
         compute,
         text,
         shape=timed.shape,
         training=timed.training.model_copy(update=budget),
-        draws=[{} if timed.objective == "translate" else draw],
+        uses=[CorpusUse() if timed.objective == "translate" else unpaired],
     )
 
 

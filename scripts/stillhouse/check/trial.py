@@ -15,7 +15,7 @@ from stillhouse.check.findings import doing, explained
 from stillhouse.check.models import ctranslate2_explained, package, train
 from stillhouse.check.text import SOURCE, TARGET, Text
 from stillhouse.config.presets import presets
-from stillhouse.config.recipe import DEFAULT_BEAM, MAX_PIECES
+from stillhouse.config.recipe import DEFAULT_BEAM, MAX_PIECES, CorpusUse, Shape, Training
 from stillhouse.corpus.folder import column_of
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute, child_environment
@@ -23,7 +23,7 @@ from stillhouse.runtime.progress import report_to_stderr
 
 START_SECONDS = 240  # until the first checkpoint: a driver may first have to compile kernels
 _UPDATES, _FIRST_CHECKPOINT, _LEAST_BLEU = 150, 10, 30
-_SHAPE = {"encoder_layers": 1, "decoder_layers": 1, "width": 64, "feed_forward": 64, "heads": 2}
+_SHAPE = Shape(encoder_layers=1, decoder_layers=1, width=64, feed_forward=64, heads=2)
 _ERROR_FILE = "why.txt"
 _REPORT = "The log has the rest; if it shows no fault of the site, report it as a bug"
 
@@ -80,7 +80,7 @@ def _settings(compute: Compute, precision: str, validate_every: int) -> dict[str
         "patience": _UPDATES,
         "precision": precision,
     }
-    return {"shape": _SHAPE, "training": training, "draws": [{}]}
+    return {"shape": _SHAPE, "training": Training(**training), "uses": [CorpusUse()]}
 
 
 def _train_and_stop(folder: Path, compute: Compute, text: Text, precision: str) -> None:

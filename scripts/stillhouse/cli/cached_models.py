@@ -6,16 +6,16 @@ from pathlib import Path
 
 from stillhouse.config.cleaning import DEFAULT_ENCODER, LID_176
 from stillhouse.errors import UserError
+from stillhouse.runtime.digests import json_sha256
 from stillhouse.runtime.paths import user_cache
 from stillhouse.store.entries import Store
-from stillhouse.workflow.steps import step_key
 
 ENCODER_VARIABLE = "STILLHOUSE_ENCODER"
 
 
 def _stored(stage: str, name: str, make: Callable[[Path, Path], None]) -> Path:
     store = Store(user_cache())
-    entry = store.entry(stage, step_key(stage, {"name": name}, {}))
+    entry = store.entry(stage, json_sha256([stage, 1, {"name": name}, {}]))
     store.make(entry, make)
     return entry
 

@@ -1,57 +1,66 @@
 """`stillhouse run`, `plan` and `check`: Snakemake's options, with our Snakefile."""
 
-import time
+import os
 from contextlib import chdir
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import usable_cores
 from stillhouse.runtime.install import ensure_installed
 from stillhouse.runtime.paths import ROOT
 
-if TYPE_CHECKING:
-    from stillhouse.config.schema import Experiment
-
-
 _NOT_A_WHOLE_RUN = """dryrun targets until omit_from report dag rulegraph filegraph d3dag summary
-    detailed_summary list_rules list_target_rules lint touch""".split()
+    detailed_summary list_rules list_target_rules list_changes list_input_changes
+    list_params_changes list_untracked lint touch unlock delete_all_output delete_temp_output
+    cleanup_metadata conda_create_envs_only""".split()
 
 
 def run(arguments: list[str]) -> int:
+    """Run the workflow, and print the score table even if there was nothing to do."""
     call = _Call(arguments)
-    from stillhouse.workflow.graph import Graph
+    from stillhouse.graph.experiment import RESULTS, experiment_graph
+    from stillhouse.store.survey import survey
+    from stillhouse.workflow.run import show_scores
 
+    whole = not any(getattr(call.options, name) for name in _NOT_A_WHOLE_RUN)
     with chdir(call.folder):
-        graph = Graph(call.experiment())
-    started, report = time.time(), graph.report
-    if not call.execute():
+        settings = call.settings()
+        folder = RESULTS / str(settings.get("name"))
+        if locked_out := [p for p in (Path(), folder) if p.exists() and not os.access(p, os.W_OK)]:
+            graph = experiment_graph(settings)
+            if not (whole and survey(graph, graph.needed).current.issuperset(graph.targets)):
+                raise UserError(f"{locked_out[0].absolute()} is read-only, and this run must write")
+    if not locked_out and not call.execute():
         return 1
-    asked_for_table = not any(getattr(call.options, name) for name in _NOT_A_WHOLE_RUN)
-    if asked_for_table and report.exists() and report.stat().st_mtime < started:
-        print(graph.closing_words())  # a run that did something has printed it
+    if whole:
+        show_scores(call.folder / folder)
     return 0
 
 
 def plan(arguments: list[str]) -> int:
+    """Print the jobs to run and reuse, with estimates."""
     call = _Call(arguments)
     from stillhouse.cluster.resources import is_cluster
+    from stillhouse.graph.experiment import experiment_graph
     from stillhouse.plan.describe import describe_plan
-    from stillhouse.workflow.graph import Graph
 
     options = call.options
     with chdir(call.folder):
-        graph, cores = Graph(call.experiment()), options.cores or options.jobs
+        graph, cores = experiment_graph(call.settings()), options.cores or options.jobs
+        graph.check_user_files()
         gpus = options.resources.get("local_gpus").value if options.resources else None
         print(describe_plan(graph, is_cluster(options.executor), cores, gpus))
     return 0
 
 
 def check(arguments: list[str]) -> int:
+    """Try the hardware that the config and the profile name."""
     call = _Call(arguments)
     from stillhouse.check.command import run_check
 
     with chdir(call.folder):
-        return 0 if run_check(call.options, call.experiment, call.execute) else 1
+        return 0 if run_check(call.options, call.settings(), call.execute) else 1
 
 
 class _Call:
@@ -61,26 +70,46 @@ class _Call:
         ensure_installed()
         from snakemake.cli import parse_args
 
+        from stillhouse.cluster.resources import is_cluster
+
         if arguments and arguments[0].endswith((".yaml", ".yml", ".json")):
             arguments = [*arguments[1:], "--configfile", arguments[0]]
-        self._parser, self.options = parse_args(
-            ["--snakefile", str(ROOT / "Snakefile"), *arguments]
-        )
-        self._files = [Path(file).absolute() for file in self.options.configfile or []]
-        self._start, self.folder = Path.cwd(), Path(self.options.directory or ".").absolute()
-        if self.options.cores is None and self.options.jobs is None:
-            self.options.cores = usable_cores()
+        self._parser, options = parse_args(["--snakefile", str(ROOT / "Snakefile"), *arguments])
+        self._files = [Path(file).absolute() for file in options.configfile or []]
+        self._start, self.folder = Path.cwd(), Path(options.directory or ".").resolve()
+        self.options, options.config = options, list(map(_nested, options.config or []))
+        if options.cores is None and options.jobs is None:
+            options.cores = usable_cores()
+        if not is_cluster(options.executor):
+            # With a rate limit, each finished job leaves a timer that wakes the scheduler.
+            options.max_jobs_per_timespan = None
 
-    def experiment(self, changes: dict[str, Any] | None = None) -> "Experiment":
-        """Read the experiment that the options name, in the current folder."""
+    def settings(self) -> dict[str, Any]:
+        """Read the config that the options name, in the current folder."""
         from snakemake.cli import parse_config
 
-        from stillhouse.config.load import load_experiment
+        from stillhouse.config.load import read_settings
 
-        return load_experiment(self._files, parse_config(self.options.config) | (changes or {}))
+        try:
+            overrides = parse_config(self.options.config)
+        except ValueError:
+            raise UserError(
+                f"--config {' '.join(self.options.config)}: give each setting as KEY=VALUE, "
+                "such as seed=2 or systems.student.training.rate=0.002"
+            ) from None
+        return read_settings(self._files, overrides)
 
     def execute(self) -> bool:
         from snakemake.cli import args_to_api
 
         with chdir(self._start):
             return bool(args_to_api(self.options, self._parser))
+
+
+def _nested(setting: str) -> str:
+    """Turn `a.b.c=1` into `a={b: {c: 1}}`, which is how Snakemake takes it."""
+    key, equals, value = setting.partition("=")
+    first, *inner = key.split(".")
+    for name in reversed(inner if equals else []):
+        value = f"{{{name}: {value}}}"
+    return f"{first}={value}" if equals else setting

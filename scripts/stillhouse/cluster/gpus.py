@@ -39,19 +39,19 @@ def _count_installed(nvidia_smi: str | None) -> int:
 
 
 @contextmanager
-def own_gpus(count: int) -> Iterator[None]:
+def claimed_gpus(count: int) -> Iterator[None]:
     """Hold the first `count` GPUs that no other job of the run holds, and hide the rest.
 
     Snakemake starts a job only when that many are free. The system frees a killed job's.
     """
     with ExitStack() as held:
         if count and (gpus := visible_gpus()):
-            claims, own = Path(os.environ[CLAIMS_VARIABLE]), list[str]()
+            claims, mine = Path(os.environ[CLAIMS_VARIABLE]), list[str]()
             with locked(claims / "choosing"):
                 for number, gpu in enumerate(gpus):
-                    if len(own) < count:
+                    if len(mine) < count:
                         with suppress(Timeout):
                             held.enter_context(FileLock(claims / str(number), blocking=False))
-                            own.append(gpu)
-            os.environ[_VISIBLE] = ",".join(own)
+                            mine.append(gpu)
+            os.environ[_VISIBLE] = ",".join(mine)
         yield

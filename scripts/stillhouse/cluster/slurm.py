@@ -74,7 +74,7 @@ def mark_submissions() -> None:
 
 
 def own_job() -> str | None:
-    """The id of the Slurm job that was submitted for this step; not of one around the whole run."""
+    """Give the id of the Slurm job that Snakemake submitted, not of one around the whole run."""
     if SUBMITTED_VARIABLE not in os.environ:
         return None
     if task := os.environ.get("SLURM_ARRAY_TASK_ID"):  # one task has the id of the whole array

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from stillhouse.config.combinations import check_combinations
 from stillhouse.config.cross_checks import check_references
 from stillhouse.config.hints import explain
-from stillhouse.config.schema import Check, Experiment
+from stillhouse.config.schema import Experiment
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
 from stillhouse.runtime.paths import RESOURCES
@@ -17,24 +17,29 @@ from stillhouse.runtime.paths import RESOURCES
 DEFAULT_CONFIG = Path("config.yaml")
 
 
-def load_experiment(
+def read_settings(
     files: Sequence[Path] = (), overrides: Mapping[str, Any] | None = None
-) -> Experiment:
-    """Later files change earlier ones. With any file, `config.yaml` is not read at all."""
+) -> dict[str, Any]:
+    """Read config files, of which later ones change earlier ones. The default is `config.yaml`."""
     if not files and not DEFAULT_CONFIG.exists():
         raise UserError(f"there is no {DEFAULT_CONFIG} here; `stillhouse init .` writes one")
     settings: dict[str, Any] = {}
     for layer in [*map(read_config, files or [DEFAULT_CONFIG]), overrides or {}]:
         settings = _merged(settings, layer)
-    return parse_experiment(settings, Check if "check" in (overrides or {}) else Experiment)
+    return settings
 
 
 def read_config(file: Path) -> dict[str, Any]:
-    """A file's settings, on top of all but the systems of the one that `data_from` names."""
-    settings = read_yaml(file)
+    """Read one config file, with what its `data_from` brings."""
+    return with_data_from(read_yaml(file), file.parent)
+
+
+def with_data_from(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Put settings on top of all but the systems of the config that their `data_from` names."""
+    settings = dict(given)
     if (name := settings.pop("data_from", None)) is None:
         return settings
-    places = [folder / str(name) for folder in (file.parent, RESOURCES / "experiments")]
+    places = [each / str(name) for each in (folder, RESOURCES / "experiments")]
     base = read_yaml(next(filter(Path.exists, places), places[0]))
     if "data_from" in base:
         raise UserError(f"config: data_from: {name} has a data_from of its own")
@@ -44,6 +49,7 @@ def read_config(file: Path) -> dict[str, Any]:
 def parse_experiment(
     settings: Mapping[str, Any], kind: type[Experiment] = Experiment
 ) -> Experiment:
+    """Check settings as a whole, and give them types and defaults."""
     try:
         experiment = kind.model_validate(settings)
     except ValidationError as error:

@@ -215,10 +215,9 @@ class Masking(Settings):
     """Also predict whether a second line is the one that follows."""
 
 
-class Part(Settings):
-    """A binarised corpus. With a `ratio`, an epoch draws that many lines for each other line."""
+class CorpusUse(Settings):
+    """How training uses a corpus. With a `ratio`, an epoch draws that many lines for each other."""
 
-    folder: Path
     ratio: float | None = None
     tagged: bool = False
     pair: tuple[str, str] | None = None  # the columns read, if not the run's own direction
@@ -226,4 +225,10 @@ class Part(Settings):
     objective: Objective = "translate"
     noise: Noise = Noise()
     masking: Masking = Masking()
+
+
+class Part(CorpusUse):
+    """A binarised corpus, and how training uses it."""
+
+    folder: Path
     fertilities: Path | None = None

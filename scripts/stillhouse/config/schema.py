@@ -93,7 +93,6 @@ class Experiment(Settings):
 class CheckRun(Settings):
     """What `stillhouse check` tells the Snakefile, there and in each job."""
 
-    id: Name
     cluster: bool
     lock_nodes: PositiveInt
 

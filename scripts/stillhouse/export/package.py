@@ -3,11 +3,12 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import torch
 
 from stillhouse.config.recipe import Export
+from stillhouse.config.systems import Fusion
 from stillhouse.corpus.folder import column_of
 from stillhouse.decode.translator import Translator
 from stillhouse.model.convert import write_ctranslate2
@@ -20,7 +21,13 @@ from stillhouse.model.folder import (
 )
 from stillhouse.runtime.progress import log
 from stillhouse.score.metrics import Scorer
-from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, SHORTLIST_FILE, Vocabulary
+from stillhouse.subwords.vocabulary import (
+    DICTIONARY_FILE,
+    MODEL_FILE,
+    SHORTLIST_FILE,
+    Vocabulary,
+    language_tag,
+)
 from stillhouse.text.casing import CASING_FILE
 
 _FUSION_WEIGHTS = (0.0, 0.05, 0.1, 0.2, 0.3)
@@ -33,15 +40,21 @@ def package_model(
     export: Export | None,
     beam: int,
     engine: Literal["fairseq"] | None = None,
-    changes: dict[str, Any] | None = None,
+    sample: int | None = None,
+    iterations: int | None = None,
+    direction: tuple[str, str] | None = None,
+    guards: bool = True,
+    augmented: Path | None = None,
     shortlist: Path | None = None,
-    varied: Path | None = None,
     language_model: Path | None = None,
+    fusion: Fusion | None = None,
     valid: Path | None = None,
 ) -> None:
-    """`changes` are to its description. With `valid`, the language model's weight is tuned.
+    """Write the model folder of one trained model or an ensemble, with its decoding settings.
 
-    An export for CTranslate2 has no checkpoint.
+    `direction` picks one of a multilingual model's. `augmented` is the training text whose casing
+    the guards use. With `valid`, the fused language model's weight is tuned on it. An export for
+    CTranslate2 has no checkpoint.
     """
     infos = [read_model_info(member) for member in members]
     info = replace(
@@ -52,10 +65,18 @@ def package_model(
         beam=beam,
         training=[record for each in infos for record in each.training],
         shortlist=bool(shortlist),
-        **changes or {},
+        sample=sample,
+        iterations=iterations or infos[0].iterations,
+        guards=guards and infos[0].guards,
     )
+    if direction:
+        info = replace(
+            info, source=direction[0], target=direction[1], tag=language_tag(direction[1])
+        )
+    if fusion and fusion.fusion in ("shallow", "average"):
+        info = replace(info, fusion=fusion.fusion, fusion_weight=fusion.weight or 0.0)
     files = [(members[0], MODEL_FILE), (members[0], DICTIONARY_FILE)]
-    for folder, name in [*files, (shortlist, SHORTLIST_FILE), (varied, CASING_FILE)]:
+    for folder, name in [*files, (shortlist, SHORTLIST_FILE), (augmented, CASING_FILE)]:
         if folder:
             shutil.copyfile(folder / name, out / name)
     if info.engine == "fairseq" or not export:

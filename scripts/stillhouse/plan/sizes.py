@@ -1,11 +1,12 @@
-"""How much text each step has: measured where its result exists, else guessed from upstream."""
+"""How much text each job has: measured where its result exists, else guessed from upstream."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from stillhouse.corpus.folder import TEXT_FILE, langs_of, lines_in
-from stillhouse.workflow.steps import Input, Step, UserFile
+from stillhouse.graph import stages
+from stillhouse.graph.jobs import Graph, Job
 
 COMPRESSION = 3.3
 _LINE_MB = 100e-6
@@ -26,52 +27,51 @@ class Size(NamedTuple):
 
 
 class Sizes:
-    def __init__(self, vocabulary_size: int, places: Mapping[Step, Path | None]) -> None:
-        """`places` has the results that exist, and are not yet at their steps' paths."""
-        self.pieces_per_mb: float = 260_000 * (4000 / vocabulary_size) ** 0.1
-        self._places = places
-        self._measured: dict[Input, Size] = {}
-        self._guessed: dict[Input, Size] = {}
+    def __init__(self, graph: Graph, places: Mapping[Path, Path | None]) -> None:
+        """`places` says where each output's content is, if not at the job's own path."""
+        self.pieces_per_mb: float = 260_000 * (4000 / graph.experiment.subwords.size) ** 0.1
+        self._jobs, self._places = graph.jobs, places
+        self._measured: dict[Path, Size] = {}
+        self._guessed: dict[Path, Size] = {}
 
-    def read_by(self, step: Step) -> float:
-        """The MB of text that a step reads."""
-        share = 1 / step.settings["rules"].get("shards", 1) if step.rule == "clean" else 1
-        if "wheels" in step.inputs:
-            share = _UNPAIRED_SHARE if step.settings["monolingual"] else _PAIRED_SHARE
-        return sum(size.megabytes for size in self.inputs_of(step)) * float(share)
+    def read_by(self, job: Job) -> float:
+        """Give the MB of text that a job reads."""
+        share = 1 / job.settings["rules"].shards if job.rule == "clean" else 1
+        if "wheels" in job.inputs:
+            share = _UNPAIRED_SHARE if job.settings["monolingual"] else _PAIRED_SHARE
+        return sum(size.megabytes for size in self.inputs_of(job)) * float(share)
 
-    def inputs_of(self, step: Step, *names: str) -> list[Size]:
-        """The sizes of the inputs with these names, by default of all that the step works on."""
-        values = [step.inputs.get(name, []) for name in names or _TEXT_INPUTS]
-        return [self.of(each) for v in values for each in (v if isinstance(v, list) else [v])]
+    def inputs_of(self, job: Job, *names: str) -> list[Size]:
+        """Give the sizes of the inputs with these names, by default of all the job's text."""
+        return list(map(self.of, job.paths(*names or _TEXT_INPUTS)))
 
-    def of(self, source: Input) -> Size:
-        """The text in a file, or in a step's result."""
-        place = (isinstance(source, Step) and self._places.get(source)) or source.path
-        if source not in self._measured and place.exists():
-            self._measured[source] = self._measure(place)
-        if source in self._measured or isinstance(source, UserFile):
-            return self._measured[source]
-        if source not in self._guessed:
-            self._guessed[source] = self._guess(source)
-        return self._guessed[source]
+    def of(self, path: Path) -> Size:
+        """Give the size of the text in a user's file or a job's output."""
+        place = self._places.get(path, path)
+        if place and place.exists():
+            if (real := place.resolve()) not in self._measured:
+                self._measured[real] = self._measure(real)
+            return self._measured[real]
+        if path not in self._guessed:
+            self._guessed[path] = self._guess(self._jobs[path]) if path in self._jobs else Size(0)
+        return self._guessed[path]
 
-    def _guess(self, step: Step) -> Size:
-        inputs, settings = self.inputs_of(step), step.settings
+    def _guess(self, job: Job) -> Size:
+        inputs, settings = self.inputs_of(job), job.settings
         if not inputs:
-            return Size(_WHEEL_MB if is_wheel(step) else 0)
+            return Size(_WHEEL_MB if is_wheel(job) else 0)
         line_mb = max(inputs).line_mb
         sides = len(settings.get("monolingual") or settings.get("langs", [])) or inputs[0].sides
-        if step.stage == "hold_out":
+        if job.rule == "hold_out":
             return Size(sides * min(settings["size"] * line_mb, max(inputs).side_mb), sides)
-        if step.stage == "gather":
+        if job.rule == "deduplicate":
             most = (settings["limit"] or float("inf")) * line_mb
             return Size(sides * min(most, sum(size.side_mb for size in inputs)), sides, line_mb)
-        if step.stage == "merge":
-            shards = [each for each in step.sources() if isinstance(each, Step)]
-            copies = shards[-1].settings.get("samples", 1) * (1 - settings.get("drop_worst", 0))
+        if job.rule == "merge":
+            samples = self._jobs[job.paths("shards")[0]].settings["samples"]
+            copies = samples * (1 - settings["drop_worst"])
             return Size(2 * inputs[0].side_mb * copies, 2, line_mb)
-        return Size(self.read_by(step), 1 if step.settings.get("lang") else sides, line_mb)
+        return Size(self.read_by(job), 1 if job.settings.get("lang") else sides, line_mb)
 
     def _measure(self, path: Path) -> Size:
         if (path / TEXT_FILE).exists():
@@ -83,8 +83,8 @@ class Sizes:
         return Size(sum(map(_unpacked_mb, files)))
 
 
-def is_wheel(step: Step) -> bool:
-    return step.stage == "fetch" and "://" not in step.settings["origin"]
+def is_wheel(job: Job) -> bool:
+    return job.stage == stages.fetch and "://" not in job.settings["origin"]
 
 
 def _unpacked_mb(file: Path) -> float:

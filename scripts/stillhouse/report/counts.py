@@ -1,4 +1,4 @@
-"""The table of what each step kept and dropped."""
+"""The table of what each job kept and dropped."""
 
 from pathlib import Path
 from typing import Any
@@ -12,30 +12,35 @@ _FORMULA_SIGNS = tuple("=+-@")
 
 
 def write_counts(
-    out: list[Path], steps: list[Path], rows: list[dict[str, list[str] | str]]
+    out: list[Path], texts: list[Path], rows: list[tuple[str, str, str, list[str]]]
 ) -> None:
-    """Write what each step kept and dropped. `rows` names each step and its corpora."""
-    keys = ["languages", "corpus", "step", "outcome"]
+    """Tabulate what each job kept and dropped.
+
+    For each of `texts`, `rows` has its languages, its rule, its job's name and its corpora.
+    A corpus that several jobs read has rows for each; only the shards of one job are added up.
+    """
+    keys = ["languages", "corpus", "step", "job", "outcome"]
     found = [
-        (row["languages"], row["corpora"][corpus], row["step"], reason, count, samples)
-        for folder, row in zip(steps, rows, strict=True)
+        (languages, corpora[corpus], rule, job, reason, count, samples)
+        for folder, (languages, rule, job, corpora) in zip(texts, rows, strict=True)
         for corpus, reason, count, samples in sorted(read_outcomes(folder))
     ]
     table = pd.DataFrame(found, columns=[*keys, "lines", "samples"])
     table = table.groupby(keys, sort=False, as_index=False).sum()  # over the shards
     for number in range(SAMPLES):
         table[f"sample_{number + 1}"] = [_as_text("".join(s[number:][:1])) for s in table.samples]
-    table["order"] = table.groupby(keys[:3], sort=False).ngroup()
+    table["order"] = table.groupby(keys[:4], sort=False).ngroup()
     table = table.sort_values(
         [*keys[:2], "order", "lines", "outcome"], ascending=[True] * 3 + [False, True]
     )
     table = table.drop(columns=["samples", "order"])
+    table["job"] = table.pop("job")
     with atomic(out[0]) as tsv:
         table.to_csv(tsv, sep="\t", index=False)
 
 
 def read_counts(tsv: Path) -> list[tuple[Any, list[dict[Any, Any]]]]:
-    """The rows of each corpus, with their samples as they were."""
+    """Read the rows of each corpus, with their samples as they were."""
     table = pd.read_csv(tsv, sep="\t", dtype=str, na_filter=False).astype({"lines": int})
     table["samples"] = [
         [cell[1:] if _as_text(cell[1:]) == cell else cell for cell in cells if cell]
@@ -46,5 +51,5 @@ def read_counts(tsv: Path) -> list[tuple[Any, list[dict[Any, Any]]]]:
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet takes a cell that begins with one of these signs for a formula."""
+    """Quote a cell that a spreadsheet would take for a formula."""
     return f"'{cell}" if cell.startswith(_FORMULA_SIGNS) else cell

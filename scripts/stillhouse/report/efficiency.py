@@ -21,14 +21,14 @@ _EFFICIENCY = [
 
 
 def on_front(table: pd.DataFrame) -> pd.Series:
-    """The rows that no other row matches in both speed and validation BLEU and beats in one."""
+    """Mark the rows that no other matches in both speed and validation BLEU and beats in one."""
     points = table[["words_per_second", "valid_bleu"]].to_numpy()
-    beaten = [((points >= own).all(1) & (points > own).any(1)).any() for own in points]
+    beaten = [((points >= point).all(1) & (points > point).any(1)).any() for point in points]
     return ~pd.Series(beaten, table.index, bool)
 
 
 def pick(table: pd.DataFrame, budget: Budget, reference: float) -> str | None:
-    """The student to ship for one pair, if any is within the budget."""
+    """Choose the student to ship for one pair, if any is within the budget."""
     fits = table[table.candidate]
     if budget.megabytes:
         fits = fits[fits.size_mb <= budget.megabytes]
@@ -43,17 +43,20 @@ def pick(table: pd.DataFrame, budget: Budget, reference: float) -> str | None:
 def write_efficiency(
     out: list[Path], measures: list[Path], scores: Path, rows: list[list[Row]], budget: Budget
 ) -> None:
-    """`rows` names the models in each pair's `measures`. BLEU is that of the first test set."""
+    """Write each model's speed, size and BLEU on the first test set, and mark the one to ship.
+
+    `measures` has a folder for each pair, and `rows` names the models in each.
+    """
     tested = read_table(scores).drop_duplicates(["pair", "system"])[["pair", "system", "bleu"]]
     pairs = []
     for folder, names in zip(measures, rows, strict=True):
         found = zip(names, json.loads((folder / MEASURES_FILE).read_text()), strict=True)
-        own = pd.DataFrame([row | figures for row, figures in found]).merge(tested, "left")
-        own["candidate"] |= not own.candidate.any()
-        bleu = own.set_index("system").valid_bleu
+        timed = pd.DataFrame([row | figures for row, figures in found]).merge(tested, "left")
+        timed["candidate"] |= not timed.candidate.any()
+        bleu = timed.set_index("system").valid_bleu
         against = str(budget.against if budget.against in bleu.index else bleu.idxmax())
-        picked = own.system == pick(own, budget, bleu[against])
-        pairs.append(own.assign(pareto=on_front(own), picked=picked, against=against))
+        picked = timed.system == pick(timed, budget, bleu[against])
+        pairs.append(timed.assign(pareto=on_front(timed), picked=picked, against=against))
     table = pd.concat(pairs, ignore_index=True) if pairs else pd.DataFrame(columns=_EFFICIENCY)
     table = table[_EFFICIENCY].round(2).round({"words_per_second": 0, "memory_mb": 0})
     table = table.astype({"words_per_second": int, "memory_mb": int})
@@ -83,6 +86,7 @@ def show_efficiency(table: pd.DataFrame) -> Shown:
 
 
 def write_robustness(out: list[Path], results: list[Path], rows: list[Row]) -> None:
+    """Write each model's chrF on every kind of real input."""
     found = []
     for folder, row in zip(results, rows, strict=True):
         kinds = json.loads((folder / ROBUSTNESS_FILE).read_text())
@@ -108,7 +112,7 @@ def show_robustness(table: pd.DataFrame) -> Shown:
 
 
 def write_compute(out: list[Path], models: list[Path], names: list[str]) -> None:
-    """Every model that was trained, those behind synthetic text included."""
+    """Write the cost of training each model, those behind synthetic text included."""
     records = [read_model_info(model).training[0] for model in models]
     found = [
         {"model": name, "parameters": record["parameters"], **record["compute"]}

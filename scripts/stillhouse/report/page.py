@@ -33,11 +33,14 @@ def write_report(
     models: list[Path],
     name: str,
     pairs: list[Row],
-    outputs: list[Row],
-    model_names: list[str],
+    translated_rows: list[Row],
     needs: dict[str, dict[str, str]],
-) -> None:
-    """`tests` has each pair's first. `pairs` names those, and `outputs` each of `translated`."""
+) -> list[Path]:
+    """Write the report and its plots, and list the files written.
+
+    `tests` has the first test set of each of `pairs`. `translated_rows` gives the pair and the
+    system of each translation in `translated`. `needs` has the systems that each is made with.
+    """
     files, folder = {file.stem: file for file in tables}, out[1]
     table = {stem: read_table(file) for stem, file in files.items() if stem != "lines"}
     folder.mkdir(exist_ok=True)
@@ -47,23 +50,23 @@ def write_report(
 
     sections = []
     for pair, test in zip(pairs, tests, strict=True):
-        own = {
+        of_pair = {
             stem: each[each.pair == pair["pair"]] for stem, each in table.items() if "pair" in each
         }
-        scores = own["scores"][own["scores"].test == pair["test"]].dropna(subset="bleu")
+        scores = of_pair["scores"][of_pair["scores"].test == pair["test"]].dropna(subset="bleu")
         texts = {
             r["system"]: t
-            for r, t in zip(outputs, translated, strict=True)
+            for r, t in zip(translated_rows, translated, strict=True)
             if r["pair"] == pair["pair"]
         }
-        answer = _answer(own["efficiency"], scores[scores.system.isin(texts)])
+        answer = _answer(of_pair["efficiency"], scores[scores.system.isin(texts)])
         leading = _leading(answer, scores, list(texts))
-        lengths = own["lengths"][own["lengths"].test == pair["test"]].set_index("system")
+        lengths = of_pair["lengths"][of_pair["lengths"].test == pair["test"]].set_index("system")
         series = {n: (list(lengths.words[[n]]), list(lengths.bleu[[n]])) for n in leading}
         figures = {"lengths": plots.lines(series, "words in the source", "BLEU")} if series else {}
-        if len(own["efficiency"]):
-            figures["pareto"] = plots.pareto(own["efficiency"])
-        if curves := _curves(pair["pair"], leading, models, model_names):
+        if len(of_pair["efficiency"]):
+            figures["pareto"] = plots.pareto(of_pair["efficiency"])
+        if curves := _curves(pair["pair"], leading, models):
             figures["curves"] = plots.lines(curves, "updates", "validation BLEU, greedy")
         images = {kind: drawn(figure, f"{pair['pair']}.{kind}") for kind, figure in figures.items()}
         compared = _side_by_side(pair, test, {n: texts[n] for n in leading[:2]})
@@ -89,10 +92,11 @@ def write_report(
     )
     with atomic(out[0]) as partial:
         partial.write_text(page, encoding="utf-8")
+    return [out[0], *folder.glob("[!.]*")]
 
 
 def _answer(efficiency: pd.DataFrame, scores: pd.DataFrame) -> Row:
-    """The student to ship and the system that it is weighed against, or else the best system."""
+    """Find the student to ship and the system that it is weighed against, or else the best."""
     if not len(efficiency):
         return {"best": scores.nlargest(1, "bleu").iloc[0] if len(scores) else None}
     rows = efficiency.set_index("system", drop=False)
@@ -102,7 +106,7 @@ def _answer(efficiency: pd.DataFrame, scores: pd.DataFrame) -> Row:
 
 
 def _leading(answer: Row, scores: pd.DataFrame, systems: list[str]) -> list[str]:
-    """The systems of the answer, then the baseline, then the others from the best down."""
+    """Order the systems: those of the answer, the baseline, then the rest from the best down."""
     first = [row.system for row in answer.values() if row is not None]
     ranked = scores.sort_values("bleu", ascending=False).system
     names = dict.fromkeys([*first, *scores.baseline.dropna().astype(str), *ranked])
@@ -110,9 +114,9 @@ def _leading(answer: Row, scores: pd.DataFrame, systems: list[str]) -> list[str]
 
 
 def _curves(
-    pair: str, systems: list[str], models: list[Path], names: list[str]
+    pair: str, systems: list[str], models: list[Path]
 ) -> dict[str, tuple[list[float], list[float]]]:
-    folders = dict(zip(reversed(names), reversed(models), strict=True))  # a name's first seed
+    folders = {model.name: model for model in models}
     curves = {}
     for system in systems:
         if folder := folders.get(f"{pair}.{system}") or folders.get(system):
@@ -123,12 +127,12 @@ def _curves(
 
 
 def _side_by_side(pair: Row, test: Path, systems: dict[str, Path]) -> Row:
-    """The lines on which two systems' chrF differs most come first."""
+    """Set translations side by side, with the lines whose chrF differs most first."""
     source, reference = (list(column_of(test, pair[side])) for side in ("source", "target"))
     outputs = [list(read_lines(folder / OUTPUT_FILE)) for folder in systems.values()]
     scorer = Scorer(pair["target"], [reference])
     found = list(scorer.statistics("chrf", outputs)) if outputs else []
-    scores = [[scorer.value("chrf", line) for line in own] for own in found]
+    scores = [[scorer.value("chrf", line) for line in each] for each in found]
     order = sorted(
         range(len(source)), key=lambda n: -abs(scores[0][n] - scores[-1][n]) if scores else 0
     )

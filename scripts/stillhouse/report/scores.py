@@ -22,7 +22,7 @@ _COLUMNS = [
 
 
 def _read(scores: list[Path], rows: list[Row]) -> list[Row]:
-    """Folders with the same names, such as COMET's, add to one row."""
+    """Read the scores. Folders with equal row names, such as COMET's, add to one row."""
     found: dict[str, Row] = {}
     for folder, row in zip(scores, rows, strict=True):
         found.setdefault(str(row), dict(row)).update(json.loads((folder / SCORES_FILE).read_text()))
@@ -58,7 +58,11 @@ def _compare(rows: list[Row], baseline: str | None) -> None:
 def write_scores(
     out: list[Path], scores: list[Path], rows: list[Row], baseline: str | None
 ) -> None:
-    """`rows` names each of `scores`. `of` is the system that a row is one seed of."""
+    """Write the table of all scores, with intervals and p-values against `baseline`.
+
+    `rows` has the pair, system and test set of each folder in `scores`. Its key `of` is the system
+    that the row is one seed of.
+    """
     found = _read(scores, rows)
     for test in dict.fromkeys((row["pair"], row["test"]) for row in found):
         _compare([r for r in found if (r["pair"], r["test"]) == test and "bleu" in r], baseline)
@@ -96,7 +100,7 @@ def show_scores(table: pd.DataFrame) -> Shown:
 
 
 def write_summary(out: list[Path], scores: Path) -> None:
-    """BLEU of each system on each pair's test sets, and its mean where it has them all."""
+    """Write each system's BLEU on every test set, and its mean where it has them all."""
     table = read_table(scores).dropna(subset="bleu")
     table["column"] = table.pair + " " + table.test
     order = {"index": table.system.unique(), "columns": table.column.unique()}
@@ -113,6 +117,7 @@ def write_summary(out: list[Path], scores: Path) -> None:
 
 
 def write_lengths(out: list[Path], scores: list[Path], rows: list[Row]) -> None:
+    """Write BLEU by the length of the source."""
     found = [row | part for row in _read(scores, rows) for part in row.get("by_length", [])]
     names = ["pair", "test", "system", "words", "lines"]
     table = pd.DataFrame(found, columns=[*names, "bleu"]).round(2)

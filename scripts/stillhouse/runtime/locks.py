@@ -15,7 +15,9 @@ _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524)  # the last is L
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(
+    path: Path, waiting: str = "another job is doing this work; waiting for it"
+) -> Iterator[None]:
     """Hold the lock at `path`, after waiting for it if need be.
 
     Without `flock`, filelock would leave a marker that no other node ever breaks. A lease does
@@ -23,7 +25,7 @@ def locked(path: Path) -> Iterator[None]:
     """
     lock: BaseFileLock = FileLock(path, mode=0o664, fallback_to_soft=False)
     try:
-        _acquire(lock)
+        _acquire(lock, waiting)
     except OSError as error:
         if error.errno not in _NO_FLOCK:
             raise
@@ -32,16 +34,16 @@ def locked(path: Path) -> Iterator[None]:
                 f"the file system of {path.parent} has no flock; set `store` to a folder on "
                 "one that has, or have it mounted with `flock`"
             ) from None
-        _acquire(lock := SoftFileLease(f"{path}.lease"))
+        _acquire(lock := SoftFileLease(f"{path}.lease"), waiting)
     try:
         yield
     finally:
         lock.release()
 
 
-def _acquire(lock: BaseFileLock) -> None:
+def _acquire(lock: BaseFileLock, waiting: str) -> None:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        log.info("another job is doing this work; waiting for it")
+        log.warning(waiting)
         lock.acquire(poll_interval=1)

@@ -1,25 +1,33 @@
-"""The store: each step's output, filed under the content of its inputs and its settings."""
+"""The store: each job's output, filed under the content of its inputs and its settings."""
 
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from stillhouse.corpus.funnel import COUNTS_FILE
 from stillhouse.runtime.digests import file_sha256, json_sha256
 from stillhouse.runtime.locks import locked
+from stillhouse.runtime.progress import log
 
-_CHECKSUM_FILE = ".sha256"
+_MANIFEST_FILE = ".manifest.json"  # each file's checksum, and the run that forced the entry
+_FIRST_FORMAT_FILE = ".sha256"  # one checksum for the whole entry
+_REMEMBERED_BYTES = 100_000  # a smaller file is read sooner than its note
 
 
-def _content_sha256(folder: Path, checksum: Callable[[Path], str]) -> str:
-    files = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-    shown = [name for name in files if not any(part.startswith(".") for part in name.parts)]
-    # No later result depends on how many lines were dropped on the way.
-    return json_sha256({str(n): checksum(folder / n) for n in shown if n.name != COUNTS_FILE})
+def files_in(folder: Path) -> list[str]:
+    """List a folder's files by their relative names, without the hidden ones."""
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return sorted(str(n) for n in names if not any(part.startswith(".") for part in n.parts))
+
+
+def last_written(file: Path) -> tuple[int, ...]:
+    """Give figures that change whenever a file is written, even if its date is then set back."""
+    stat = file.stat()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 class Store:
@@ -38,38 +46,52 @@ class Store:
                 trial.unlink()
 
     def checksum(self, path: Path) -> str:
-        """The content checksum of a stored output, or of a user's file or folder."""
-        if not path.is_dir():
-            return self._remembered_sha256(path)
-        if (path / _CHECKSUM_FILE).exists():
-            return (path / _CHECKSUM_FILE).read_text()
-        return _content_sha256(path, self._remembered_sha256)
+        """Compute the checksum of a file or folder that a job's key includes."""
+        return _folder_sha256(self.checksums(path)) if path.is_dir() else self._sha256(path)
 
-    def _remembered_sha256(self, file: Path) -> str:
-        """A large file is read again only when the file system says that it was written."""
-        stat = file.stat()
-        if stat.st_size < 1_000_000:
-            return file_sha256(file)
-        seen = json_sha256([str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
-        note = self.root / "checksums" / seen[:32]
-        if not note.exists():
-            note.parent.mkdir(parents=True, exist_ok=True)
-            partial = note.with_suffix(f".{uuid.uuid4().hex}")
-            partial.write_text(json.dumps(file_sha256(file)))
-            partial.replace(note)
-        return str(json.loads(note.read_text()))
+    def checksums(self, folder: Path) -> dict[str, str]:
+        """Compute the checksum of each of a folder's files.
 
-    def make(self, entry: Path, compute: Callable[[Path, Path], None]) -> bool:
-        """Fill `entry` by `compute(out, work)` unless it exists, and say whether that ran.
-
-        `out` becomes the entry in one rename. `work` outlives failed attempts.
+        In a store entry, a file that someone has put beside the job's own is left out.
         """
-        if entry.exists():
+        manifest = folder.resolve() / _MANIFEST_FILE
+        if manifest.parent.parent.parent == self.root.resolve() and manifest.exists():
+            names = list(json.loads(manifest.read_text())["files"])
+        else:
+            names = files_in(folder)
+        return {name: self._sha256(folder / name) for name in names}
+
+    def has(self, entry: Path, forced_by: str | None = None) -> bool:
+        """Say whether an entry is there and whole. With `forced_by`, that run must have made it."""
+        try:
+            if (entry / _MANIFEST_FILE).exists():
+                manifest = json.loads((entry / _MANIFEST_FILE).read_text())
+                made_by, files = manifest["forced_by"], manifest["files"]
+                return forced_by in (None, made_by) and self.checksums(entry) == files
+            stored, files = (entry / _FIRST_FORMAT_FILE).read_text(), self.checksums(entry)
+        except (FileNotFoundError, ValueError):
+            return False
+        if whole := stored == _folder_sha256(files):
+            with suppress(OSError):
+                _write(entry / _MANIFEST_FILE, {"files": files, "forced_by": None})
+        return whole and not forced_by
+
+    def make(
+        self, entry: Path, compute: Callable[[Path, Path], None], forced_by: str | None = None
+    ) -> bool:
+        """Fill `entry` by `compute(out, work)` unless the store has it, and say whether that ran.
+
+        `out` becomes the entry in one rename. `work` outlives failed attempts. An entry that is
+        damaged or forced is kept as `KEY.old`.
+        """
+        if self.has(entry, forced_by):
             return False
         entry.parent.mkdir(parents=True, exist_ok=True)
         with locked(entry.with_suffix(".lock")):
-            if entry.exists():
+            if self.has(entry, forced_by):
                 return False
+            if entry.exists() and not forced_by:
+                log.warning(f"{entry} has been changed or damaged; computing it again")
             work = entry.with_suffix(".work")
             for abandoned in work.glob("out.*"):
                 shutil.rmtree(abandoned)
@@ -77,8 +99,11 @@ class Store:
             out.mkdir(parents=True)
             try:
                 compute(out, work)
-                (out / _CHECKSUM_FILE).write_text(_content_sha256(out, file_sha256))
+                _write(out / _MANIFEST_FILE, {"files": self.checksums(out), "forced_by": forced_by})
                 _flush(out)
+                if entry.exists():
+                    shutil.rmtree(entry.with_suffix(".old"), ignore_errors=True)
+                    entry.rename(entry.with_suffix(".old"))
                 out.rename(entry)
             finally:
                 shutil.rmtree(out, ignore_errors=True)
@@ -90,12 +115,45 @@ class Store:
         name.parent.mkdir(parents=True, exist_ok=True)
         target = entry.resolve()
         inside = target.is_relative_to(Path.cwd().resolve()) and not self.root.is_absolute()
-        name.unlink(missing_ok=True)
+        remove_link(name)
         name.symlink_to(os.path.relpath(target, name.parent.resolve()) if inside else target)
+
+    def _sha256(self, file: Path) -> str:
+        """Compute a file's checksum. A large one is read again only after it has been written."""
+        written = last_written(file)
+        if written[1] < _REMEMBERED_BYTES:
+            return file_sha256(file)
+        note = self.root / "checksums" / json_sha256([file.name, written])[:32]
+        with suppress(FileNotFoundError, ValueError):
+            return str(json.loads(note.read_text()))
+        checksum = file_sha256(file)
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            _write(note, checksum)
+        return checksum
+
+
+def remove_link(name: Path) -> None:
+    """Remove a job's output link, or the folder that a copy of the project made of it."""
+    if name.is_dir() and not name.is_symlink():
+        shutil.rmtree(name)
+    name.unlink(missing_ok=True)
+
+
+def _folder_sha256(files: Mapping[str, str]) -> str:
+    # No later result depends on how many lines were dropped on the way.
+    return json_sha256({name: sha for name, sha in files.items() if Path(name).name != COUNTS_FILE})
+
+
+def _write(file: Path, value: object) -> None:
+    """Write JSON in one rename. Other jobs may be writing the same file."""
+    partial = file.with_name(f".{uuid.uuid4().hex}")
+    partial.write_text(json.dumps(value))
+    partial.replace(file)
 
 
 def _flush(folder: Path) -> None:
-    """A node that loses power must not leave a finished name on unwritten data."""
+    """Write a folder to disk, so that a power cut leaves no finished name on unwritten data."""
     for path in folder.rglob("*"):
         if path.is_file():
             with path.open("rb") as file:

@@ -5,14 +5,29 @@ import subprocess
 import sys
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Literal, TypedDict, Unpack
 
-from stillhouse.config.recipe import Part
+from stillhouse.config.recipe import CorpusUse, Part, Shape, Training
 from stillhouse.errors import UserError
 from stillhouse.model.folder import read_model_info
 from stillhouse.runtime.hardware import Compute, child_environment
 from stillhouse.runtime.progress import log
 from stillhouse.train.run import ERROR_FILE, Run
+
+
+class Borrowed(TypedDict, total=False):
+    """What a model takes from other models. `Run` explains each."""
+
+    init: Path
+    vectors: Path
+    teacher: Path
+    teacher_weight: float
+    language_model: Path
+    fusion: Literal["deep", "serial"]
+    tune_language_model: bool
+    features: Path
+    hub_encoder: Path
+    imitation: float
 
 
 def train_model(
@@ -21,14 +36,40 @@ def train_model(
     compute: Compute,
     board: Path,
     data: list[Path],
-    draws: list[dict[str, Any]],
+    uses: list[CorpusUse],
+    valid_text: list[Path],
+    valid_ids: list[Path],
+    subwords: Path,
+    source: str,
+    target: str,
+    shape: Shape,
+    training: Training,
+    seed: int,
+    directions: list[tuple[str, str]] | None = None,
+    guarded: bool = False,
     fertilities: list[Path] | None = None,
-    **settings: Any,
+    **borrowed: Unpack[Borrowed],
 ) -> None:
-    """Train one model. `draws` has the rest of each corpus's part, and `settings` of the run."""
-    each = zip_longest(data, draws, fertilities or [])
-    parts = [Part.model_validate({"folder": f, "fertilities": n, **draw}) for f, draw, n in each]
-    run = Run(out=out, work=work, compute=compute, board=board, parts=parts, **settings)
+    """Train one model on the binarised corpora in `data`, each used as `uses` says."""
+    each = zip_longest(data, uses, fertilities or [])
+    run = Run(
+        out=out,
+        work=work,
+        compute=compute,
+        board=board,
+        parts=[Part(folder=ids, fertilities=counts, **dict(use)) for ids, use, counts in each],
+        valid_text=valid_text,
+        valid_ids=valid_ids,
+        subwords=subwords,
+        source=source,
+        target=target,
+        shape=shape,
+        training=training,
+        seed=seed,
+        directions=directions,
+        guarded=guarded,
+        **borrowed,
+    )
     if compute.nodes * compute.processes == 1:
         from stillhouse.train.worker import train_here
 
@@ -38,7 +79,7 @@ def train_model(
 
 
 def launch_command(compute: Compute, meeting: str, run_file: Path) -> list[str]:
-    """One torchrun on each node, which starts a worker for each of its devices."""
+    """Give the command for one torchrun on each node, which starts a worker for each device."""
     command = [sys.executable, "-m", "torch.distributed.run", f"--nnodes={compute.nodes}"]
     command += [f"--nproc-per-node={compute.processes}", "--rdzv-backend=c10d"]
     command += [f"--rdzv-endpoint={meeting}", "-m", "stillhouse.train.worker", str(run_file)]
@@ -69,7 +110,7 @@ def _train_distributed(run: Run) -> None:
 
 
 def _is_written(model: Path) -> bool:
-    """Whether the model is whole, even if a rank then failed. Its description is written last."""
+    """Say whether the model is whole. Its description is written last."""
     try:
         read_model_info(model)
     except UserError:

@@ -3,14 +3,13 @@
 import json
 import math
 from pathlib import Path
-from typing import Any
 
 import stillhouse.plugins  # noqa: F401
 
 # isort: split
 import torch
 
-from stillhouse.config.recipe import Part
+from stillhouse.config.recipe import CorpusUse, Part
 from stillhouse.decode.fairseq_engine import load_models
 from stillhouse.model.folder import checkpoints_in, read_model_info
 from stillhouse.plugins.batches import Batcher
@@ -21,12 +20,12 @@ from stillhouse.train.run import on_text
 
 
 def score_perplexity(
-    out: Path, model: Path, test: Path, draws: list[dict[str, Any]], compute: Compute
+    out: Path, model: Path, test: Path, uses: list[CorpusUse], compute: Compute
 ) -> None:
     """It is for each piece predicted, so it compares only like subwords and like objectives."""
     torch.set_num_threads(compute.threads)
     (network, *_), task = load_models(checkpoints_in(model), model, read_model_info(model))
-    parts = on_text([Part(folder=test, **draw) for draw in draws], [test])
+    parts = on_text([Part(folder=test, **dict(use)) for use in uses], [test])
     scores = {}
     if parts:
         task.load_parts("test", parts, seed=1)

@@ -1,1 +1,1 @@
-"""From a config to jobs, and from a job to a stored result."""
+"""Connect the jobs to Snakemake: look them up, decide which must run, and run one."""

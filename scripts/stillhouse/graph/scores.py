@@ -1,0 +1,151 @@
+"""The jobs that publish each system's model, and test, score and time it."""
+
+from pathlib import Path
+from typing import Any
+
+from stillhouse.config.cross_checks import COPY_SYSTEM
+from stillhouse.config.systems import Hardware, Outside, Shipped, Trained
+from stillhouse.config.values import file_name, fill
+from stillhouse.errors import UserError
+from stillhouse.graph import stages
+from stillhouse.graph.jobs import COMPUTE
+from stillhouse.graph.pairs import Pair, PairJobs
+from stillhouse.graph.systems import SystemJobs
+
+Row = dict[str, Any]  # the cells that name a row of a table
+Results = list[tuple[Row, Path]]
+
+
+class ScoreJobs:
+    """Adds the jobs of every pair and system, and lists their outputs for the tables."""
+
+    def __init__(self, pairs: PairJobs) -> None:
+        self.experiment, self.graph, self._pairs = pairs.experiment, pairs.graph, pairs
+        self._systems = SystemJobs(pairs)
+        self.scores: Results = []
+        self.robustness: Results = []
+        self.translations: Results = []  # of each pair's first test set
+        self.timings: list[tuple[list[Row], Path]] = []
+        for pair in pairs.pairs:
+            self._add_pair(pair)
+        self._systems.training.check_entries()
+
+    def _add_pair(self, pair: Pair) -> None:
+        corpora, direction = self._pairs.corpora(pair), "-".join(pair)
+        if not corpora.tests:
+            raise UserError(f"config: tests: none has both languages of {direction}")
+        for test in corpora.tests:
+            self._score(pair, {"system": COPY_SYSTEM, "test": test, "of": None}, None)
+        timed: Results = []
+        for name, system in self.experiment.systems.items():
+            if not (system.scored and self._systems.exists(name, pair)):
+                continue
+            if isinstance(system, Outside):
+                self._add_outside(name, system, pair)
+                continue
+            models = [self._add_model(name, pair, n) for n in range(getattr(system, "seeds", 1))]
+            if self._translates(name):
+                row = {"pair": direction, "system": name}
+                timed.append(({**row, "candidate": self._is_exported(name)}, models[0]))
+                self._add_robustness(name, pair, row, models[0])
+        benchmark, valid = self.experiment.benchmark, self.experiment.valid
+        if timed and benchmark and valid and corpora.covers(valid):
+            setup = benchmark.model_dump()
+            call = stages.measure(models=[m for _, m in timed], valid=corpora.valid, setup=setup)
+            timing = self.graph.add(direction, call, Hardware(**setup))
+            self.timings.append(([row for row, _ in timed], timing))
+
+    def _translates(self, name: str) -> bool:
+        trained_here = isinstance(self.experiment.systems[name], Shipped)
+        return not trained_here or self.experiment.members(name)[0].translates
+
+    def _is_exported(self, name: str) -> bool:
+        return bool(getattr(self.experiment.systems[name], "export", None))
+
+    def _add_model(self, name: str, pair: Pair, repeat: int) -> Path:
+        model, direction = self._systems.model(name, pair, repeat), "-".join(pair)
+        shown = f"{name}.seed{repeat + 1}" if repeat else name
+        self._publish_model(direction, shown, model)
+        # An export is scored where it is meant to run: on one core.
+        hardware = None if self._is_exported(name) else self._systems.training.hardware(name)
+        for test, text in self._pairs.corpora(pair).tests.items():
+            label, row = f"{direction}.{shown}.{test}", {"system": shown, "test": test, "of": name}
+            if not self._translates(name):
+                first = self._systems.members(name, pair, repeat)[0]
+                call = stages.perplexity(
+                    model=first.path,
+                    test=self._pairs.binarise(text, first.subwords),
+                    uses=[dataset.use for dataset in first.datasets],
+                    compute=COMPUTE,
+                )
+                self.scores.append(({"pair": direction, **row}, self.graph.add(label, call)))
+                continue
+            call = stages.translate(model=model, test=text, compute=COMPUTE)
+            translated = self.graph.add(label, call, hardware)
+            output = f"{direction}/translations/{shown}/{test}.txt"
+            call = stages.publish_translation(translated=translated)
+            self.graph.publish(f"{direction}/{shown}/{test}", call, output)
+            self._score(pair, row, translated)
+        return model
+
+    def _publish_model(self, direction: str, name: str, model: Path) -> None:
+        """Publish a model with a card that names every file and download behind it."""
+        jobs = self.graph.upstream([model])
+        files = (path for job in jobs for path in job.paths() if path not in self.graph.jobs)
+        fetched = [job.settings for job in jobs if job.stage == stages.fetch]
+        call = stages.publish_model(
+            model=model,
+            name=name,
+            files=list(dict.fromkeys(files)),
+            downloads={each["sha256"]: file_name(each["origin"]) for each in fetched},
+            store=str(self.experiment.store),
+        )
+        self.graph.publish(f"{direction}/{name}", call, f"{direction}/models/{name}")
+
+    def _add_outside(self, name: str, system: Outside, pair: Pair) -> None:
+        files, key = system.translations, f"systems.{name}.translations"
+        for test, text in self._pairs.corpora(pair).tests.items():
+            if template := files.get(test) if isinstance(files, dict) else files:
+                file = self.graph.user_file(key, fill(template, pair, pair[1]))
+                call = stages.import_translation(file=file, test=text)
+                translated = self.graph.add(f"{'-'.join(pair)}.{name}.{test}", call)
+                self._score(pair, {"system": name, "test": test, "of": name}, translated)
+
+    def _score(self, pair: Pair, row: Row, translated: Path | None) -> None:
+        corpora, test, (source, target) = self._pairs.corpora(pair), row["test"], pair
+        row = {"pair": "-".join(pair), **row}
+        label, text = f"{row['pair']}.{row['system']}.{test}", corpora.tests[test]
+        references = [
+            self.graph.user_file(f"tests.{test}.references", fill(template, pair, target))
+            for template in self.experiment.tests[test].references
+        ]
+        call = stages.score(
+            test=text,
+            source=source,
+            target=target,
+            translated=translated,
+            references=references or None,
+            language_id=self._pairs.language_id,
+        )
+        self.scores.append((row, self.graph.add(label, call)))
+        if translated and test == next(iter(corpora.tests)):
+            self.translations.append((row, translated))
+        if translated and (comet := self.experiment.comet):
+            folder = corpora.sources.local_model("comet", comet)
+            call = stages.comet(
+                test=text,
+                translated=translated,
+                source=source,
+                target=target,
+                name=None if folder else comet,
+                folder=folder,
+                compute=COMPUTE,
+            )
+            self.scores.append((row, self.graph.add(label, call, self.experiment.hardware)))
+
+    def _add_robustness(self, name: str, pair: Pair, row: Row, model: Path) -> None:
+        system = self.experiment.systems[name]
+        if self._is_exported(name) or (isinstance(system, Trained) and system.variation):
+            test = next(iter(self._pairs.corpora(pair).tests.values()))
+            call = stages.robustness(model=model, test=test, compute=COMPUTE)
+            self.robustness.append((row, self.graph.add(f"{row['pair']}.{name}", call)))

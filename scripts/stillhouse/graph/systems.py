@@ -1,0 +1,193 @@
+"""The jobs that make a system's model folder for one direction."""
+
+from pathlib import Path
+
+from stillhouse.config.combinations import needs_fairseq
+from stillhouse.config.recipe import DEFAULT_BEAM, sample_size
+from stillhouse.config.systems import (
+    Existing,
+    Hardware,
+    Reused,
+    Shipped,
+    Shortlist,
+    Trained,
+    Tuning,
+)
+from stillhouse.config.values import fill, split_pair
+from stillhouse.errors import UserError
+from stillhouse.graph import stages
+from stillhouse.graph.jobs import COMPUTE, WORK
+from stillhouse.graph.pairs import Pair, PairJobs, languages_of
+from stillhouse.graph.training import Model, TrainingJobs
+
+_FOR_SHIPPING = ("beam", "sample", "export", "shortlist", "engine")
+
+
+class SystemJobs:
+    def __init__(self, pairs: PairJobs) -> None:
+        self.experiment, self.graph, self.pairs = pairs.experiment, pairs.graph, pairs
+        self.training = TrainingJobs(pairs, self._translator)
+
+    def exists(self, name: str, pair: Pair) -> bool:
+        """Say whether a system has this direction. It may be for some pairs or languages only."""
+        system, direction = self.experiment.systems[name], "-".join(pair)
+        if system.only and direction not in system.only:
+            return False
+        if isinstance(system, Shipped):
+            known = [each.pairs for each in self.experiment.members(name) if each.pairs]
+            return all(set(pair) <= set(languages_of(map(split_pair, pairs))) for pairs in known)
+        models = getattr(system, "pretrained", "")
+        return isinstance(models, str) or direction in models
+
+    def members(
+        self, name: str, pair: Pair, repeat: int = 0, round_: int | None = None
+    ) -> list[Model]:
+        """List the trained models that a system translates with."""
+        system = self.experiment.systems[name]
+        if isinstance(system, Reused):
+            return [member for each in system.weights for member in self.members(each, pair)]
+        assert isinstance(system, Trained)
+        return [self.training.train(name, pair, repeat, n, round_) for n in range(system.ensemble)]
+
+    def model(self, name: str, pair: Pair, repeat: int = 0) -> Path:
+        """Make the model folder as it is shipped."""
+        system = self.experiment.systems[name]
+        if isinstance(system, Existing):
+            return self._import(name, system, pair, "", system.beam)
+        assert isinstance(system, Shipped)
+        suffix = f".seed{repeat + 1}" * (repeat > 0)
+        return self._package(name, system, pair, suffix, self.members(name, pair, repeat))
+
+    def _translator(self, name: str, pair: Pair, round_: int | None) -> tuple[Path, Hardware]:
+        """Make the folder that writes synthetic text.
+
+        It has none of the settings for shipping, unless those are all that the system is.
+        """
+        system, hardware = self.experiment.systems[name], self.training.hardware(name)
+        if isinstance(system, Existing):
+            return self._import(name, system, pair, ".plain" * bool(system.beam), None), hardware
+        assert isinstance(system, Shipped)
+        suffix = f".round{round_}" * bool(round_)
+        if isinstance(system, Trained) and any(getattr(system, key) for key in _FOR_SHIPPING):
+            system = system.model_copy(update=dict.fromkeys(_FOR_SHIPPING))
+            suffix += ".plain"
+        members = self.members(name, pair, 0, round_)
+        return self._package(name, system, pair, suffix, members), hardware
+
+    def _package(
+        self, name: str, system: Shipped, pair: Pair, suffix: str, members: list[Model]
+    ) -> Path:
+        first, trained = members[0], self.experiment.members(name)
+        label = f"{'-'.join(pair)}.{name}{suffix}"
+        fusion = system.language_model
+        fusion = None if fusion and fusion.trained_in else fusion
+        fused = [self.training.train(fusion.by, pair)] if fusion else []
+        if any(model.subwords != first.subwords for model in members + fused):
+            raise UserError(f"config: systems.{name}: its models have different subwords")
+        if not set(pair) <= set(first.subwords.langs):
+            raise UserError(f"config: systems.{name}.pairs lacks a language of {'-'.join(pair)}")
+        guards = system.guards and all(member.variation for member in trained)
+        augmented = (
+            dataset.text
+            for dataset in first.datasets
+            if guards and dataset.pair[0] == pair[0] != dataset.pair[1]
+        )
+        greedy = system.export or system.sample or not trained[0].model.stepwise
+        on_fairseq = system.engine == "fairseq" or needs_fairseq(system, trained)
+        call = stages.package(
+            members=[member.path for member in members],
+            export=system.export,
+            beam=system.beam or (1 if greedy else DEFAULT_BEAM),
+            engine="fairseq" if on_fairseq else None,
+            sample=sample_size(system.sample),
+            iterations=system.iterations,
+            direction=pair if first.subwords.multilingual else None,
+            guards=guards,
+            augmented=next(augmented, None),
+            shortlist=self._shortlist(name, system.shortlist, pair, first),
+            language_model=fused[0].path if fused else None,
+            fusion=fusion,
+            valid=self.pairs.corpora(pair).valid if fusion and fusion.weight is None else None,
+        )
+        return self.graph.add(label, call)
+
+    def _shortlist(
+        self, name: str, sizes: Shortlist | None, pair: Pair, model: Model
+    ) -> Path | None:
+        """Count a shortlist from the model's training text, if the system has one."""
+        if not sizes:
+            return None
+        data = [
+            dataset.ids
+            for dataset in model.datasets
+            if dataset.pair == pair or (dataset.pair[1] == pair[1] and not sizes.aligned)
+        ]
+        if not data:
+            raise UserError(
+                f"config: systems.{name}.shortlist: there are no {'-'.join(pair)} pairs to align"
+            )
+        call = stages.shortlist(
+            data=data,
+            subwords=model.subwords.path,
+            source=pair[0],
+            target=pair[1],
+            frequent=sizes.frequent,
+            aligned=sizes.aligned,
+        )
+        return self.graph.add(f"{'-'.join(pair)}.{name}", call)
+
+    def _import(
+        self, name: str, system: Existing, pair: Pair, suffix: str, beam: int | None
+    ) -> Path:
+        """Make a model folder from a model that was made elsewhere."""
+        key, direction, models = f"systems.{name}.pretrained", "-".join(pair), system.pretrained
+        if isinstance(models, dict) and direction not in models:
+            raise UserError(f"config: {key} has no model for {direction}, and one is needed")
+        where = fill(models if isinstance(models, str) else models[direction], pair)
+        path, (source, target) = Path(where).expanduser(), pair
+
+        def local(file: Path | str) -> Path:
+            return self.graph.user_file(key, file, folder_allowed=True)
+
+        if path.suffix == ".pt" or path.is_file():
+            joint = path.with_name("dict.txt")
+            dictionaries = [path.with_name(f"dict.{lang}.txt") for lang in pair]
+            call = stages.import_fairseq(
+                checkpoint=local(path),
+                subwords=local(fill(system.subwords or str(path.with_name("spm.model")), pair)),
+                dictionaries=[local(joint if joint.exists() else each) for each in dictionaries],
+                source=source,
+                target=target,
+                beam=beam,
+            )
+        elif (path / "model.json").exists():
+            call = stages.import_folder(model=local(path), source=source, target=target, beam=beam)
+        else:
+            model = self.pairs.corpora(pair).sources.hub_model(key, where)
+            if system.finetune:
+                model = self._finetune(name, system.finetune, pair, model)
+            call = stages.import_hub(model=model, source=source, target=target, beam=beam)
+        if system.finetune and call.stage != stages.import_hub:
+            raise UserError(f"config: systems.{name}.finetune: {where} is not a Hugging Face model")
+        return self.graph.add(f"{direction}.{name}{suffix}", call)
+
+    def _finetune(self, name: str, tuning: Tuning, pair: Pair, model: Path) -> Path:
+        corpora, direction = self.pairs.corpora(pair), "-".join(pair)
+        if not (names := corpora.usable(tuning.data, corpora.langs)):
+            raise UserError(
+                f"config: systems.{name}.finetune.data: no corpus has text for {direction}"
+            )
+        call = stages.finetune(
+            model=model,
+            corpus=corpora.training_text(names, corpora.langs),
+            source=pair[0],
+            target=pair[1],
+            updates=tuning.updates,
+            batch_pairs=tuning.batch_pairs,
+            rate=tuning.rate,
+            seed=self.experiment.seed,
+            work=WORK,
+            compute=COMPUTE,
+        )
+        one_device = self.experiment.hardware.model_copy(update={"devices": 1, "nodes": 1})
+        return self.graph.add(f"{direction}.{name}", call, one_device)

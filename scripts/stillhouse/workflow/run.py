@@ -1,0 +1,173 @@
+"""One run of Snakemake on an experiment: what happens before its first job and after its last."""
+
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from snakemake.settings.types import DeploymentMethod
+
+from stillhouse.cluster import slurm
+from stillhouse.cluster.resources import compute_for
+from stillhouse.config.load import read_settings, with_data_from
+from stillhouse.errors import UserError
+from stillhouse.graph import stages
+from stillhouse.graph.experiment import experiment_graph
+from stillhouse.graph.jobs import Graph
+from stillhouse.graph.tables import NOTICES, REPORT_FILE
+from stillhouse.runtime.install import ensure_installed
+from stillhouse.runtime.locks import locked
+from stillhouse.store.entries import Store
+from stillhouse.store.survey import survey
+from stillhouse.workflow import logs, outputs
+from stillhouse.workflow.requests import Requests
+from stillhouse.workflow.run_note import RunNote, note_folder
+from stillhouse.workflow.until import restart_if_until_would_stall
+
+Builder = Callable[[Mapping[str, Any]], Graph]
+_RUNS: dict[tuple[int, str], "Run"] = {}  # each `use rule` of a module loads the Snakefile again
+
+
+def load_run(workflow: Any, config: dict[str, Any], build: Builder = experiment_graph) -> "Run":
+    """Give the run of Snakemake's `config`, which is completed in place."""
+    given = workflow.config_settings
+    with _plain_errors():
+        if config == given.overwrite_config:
+            # It has only what the command line gave. Snakemake read that as YAML 1.1.
+            settings = read_settings(list(map(Path, given.configfiles)), given.config)
+        else:
+            settings = with_data_from(config, Path())
+        if not workflow.is_main_process:
+            settings = RunNote.read(str(settings.get("name"))).settings
+        config.clear()
+        config.update(settings)
+        if (key := (id(workflow), repr(settings))) not in _RUNS:
+            _RUNS[key] = Run(workflow, settings, build(settings))
+    return _RUNS[key]
+
+
+class Run:
+    def __init__(self, workflow: Any, settings: dict[str, Any], graph: Graph) -> None:
+        self.graph, self.requests = graph, Requests(workflow, graph)
+        self.config = note_folder(graph.folder.name)
+        self.config.mkdir(parents=True, exist_ok=True)
+        self._workflow, self._settings = workflow, settings
+        self._started, self._held = time.time(), ExitStack()
+        slurm.keep_slurm_conf()
+        if workflow.remote_exec:
+            slurm.give_srun_the_conf()
+
+    @cached_property
+    def current(self) -> set[Path]:
+        """The outputs that are up to date.
+
+        The first input function asks for them. Snakemake's options are known by then, and it has
+        not yet looked at any file. So a real run also begins here, as `onstart` comes too late
+        and a module has none.
+        """
+        workflow, graph = self._workflow, self.graph
+        if not workflow.is_main_process:
+            return set(graph.jobs)
+        with _plain_errors():
+            graph.check_user_files(lambda p: any(r.is_producer(str(p)) for r in workflow.rules))
+            if executing := workflow.executor_plugin and not (workflow.dryrun or workflow.touch):
+                until = {word: self._named([word]) for word in workflow.dag_settings.until}
+                restart_if_until_would_stall(workflow, graph, until)
+                self._lock()
+            needed = set(graph.needed)
+            asked = [job for job in graph.jobs.values() if job in needed or job.path.exists()]
+            current = survey(graph, asked).current
+            if executing:
+                self.note.write(graph.folder.name)
+                outputs.clear_outdated(graph, current)
+                logs.forget_failures(graph.folder / "logs")
+                if self.note.forced or not current.issuperset(graph.targets):
+                    self._prepare()
+            outputs.set_times(graph, current, self.config)
+        return current
+
+    @cached_property
+    def note(self) -> RunNote:
+        if not self._workflow.is_main_process:
+            return RunNote.read(self.graph.folder.name)
+        options = self._workflow.dag_settings
+        names = [*options.forcerun, *(options.targets if options.forcetargets else [])]
+        forced = self.graph.jobs if options.forceall else self._named(names)
+        return RunNote(uuid.uuid4().hex, self._settings, sorted(map(str, forced)))
+
+    def install(self, cluster: bool) -> None:
+        """Get the libraries that the jobs need here or on a cluster, and the COMET model."""
+        if DeploymentMethod.CONDA in self._workflow.deployment_settings.deployment_method:
+            return
+        jobs, gpus = self.graph.needed, self.requests.local_gpus
+        with _plain_errors():
+            ensure_installed(gpu=any(compute_for(job, cluster, gpus).gpu for job in jobs))
+            scoring = (job for job in jobs if job.stage == stages.comet and not job.path.exists())
+            if job := next(scoring, None):  # all have the same model
+                from stillhouse.score.comet import download_comet
+
+                download_comet(job.arguments["name"], job.arguments["folder"])
+
+    def show_new_scores(self) -> None:
+        report = self.graph.folder / REPORT_FILE
+        if report.exists() and report.stat().st_mtime >= self._started:
+            show_scores(self.graph.folder.absolute())
+
+    def show_failures(self) -> None:
+        for log, (job, cause) in logs.failures(self.graph.folder / "logs").items():
+            print(f"\nerror: {job} failed: {cause}\n  log: {log}", file=sys.stderr, flush=True)
+
+    def _lock(self) -> None:
+        """Wait for any other run that writes this experiment's folder, and hold it from then on."""
+        Store(self.graph.experiment.store).check_locking()
+        self.graph.folder.mkdir(parents=True, exist_ok=True)
+        waiting = f"another run is writing {self.graph.folder}; waiting for it to end"
+        self._held.enter_context(locked(self.graph.folder / ".lock", waiting))
+
+    def _prepare(self) -> None:
+        """Check the site and install what the jobs need, before any is submitted."""
+        requests = self.requests
+        if requests.executor == "slurm":
+            slurm.keep_slurm_conf()
+            slurm.check_status_command(self._workflow.executor_settings.status_command)
+            slurm.mark_submissions()
+        elif any(requests.compute(j).nodes > 1 for j in self.graph.needed if not j.path.exists()):
+            raise UserError(
+                f"config: hardware.nodes: the {requests.executor} executor cannot start a job "
+                "on several nodes; use `--executor slurm`, or one node"
+            )
+        self.install(requests.cluster)
+
+    def _named(self, names: Iterable[str]) -> set[Path]:
+        """Give the outputs of the jobs that an option names, by their rules or by their files."""
+        rules = [rule for rule in self._workflow.rules if rule.name in names]
+        files = {Path(name).absolute() for name in names}
+        return {
+            job.path
+            for job in (self.graph.jobs.values() if files else [])
+            if any(path.absolute() in files for path in job.published or [job.path])
+            or any(rule.is_producer(str(job.path)) for rule in rules)
+        }
+
+
+@cache
+def show_scores(folder: Path) -> None:
+    """Print an experiment's score table, once, with any notices that its jobs have left."""
+    print(f"\n{(folder / 'scores.md').read_text(encoding='utf-8')}")
+    for notice in sorted((folder / NOTICES).glob("*.txt")):
+        print(f"Note: {notice.read_text()}\n")
+        notice.unlink()
+    report = (folder / REPORT_FILE).relative_to(folder.parents[1])
+    print(f"The report is {report}, with the tables beside it.", flush=True)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {error}")
