@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.corpus.fetch import DOWNLOAD_FILE, fetch
-from stillhouse.runtime.install import own_environment
+from stillhouse.runtime.install import isolated_environment
 from stillhouse.runtime.paths import RESOURCES
 from stillhouse.text.lines import read_lines, write_lines
 
@@ -105,7 +105,7 @@ def peer(*requirements: str) -> Path:
     """The `bin` folder of an environment with another tool, and our libraries where they do."""
     pins = WORK / f"{requirements[0].partition('=')[0]}.txt"
     write_lines(pins, requirements)
-    return own_environment(pins).parent
+    return isolated_environment(pins).parent
 
 
 def timed(

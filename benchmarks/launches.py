@@ -137,7 +137,9 @@ def _run_on_news(preset: str) -> Run:
 
 def _shapes(batcher: Batcher) -> tuple[int, float]:
     """How many shapes the batches of some epochs have, and the share of them that is padding."""
-    batches = [b for n in range(EPOCHS) for cut in batcher.cuts(n + 1) for b in batcher.read(cut)]
+    batches = [
+        b for n in range(EPOCHS) for cut in batcher.plan_epoch(n + 1) for b in batcher.read(cut)
+    ]
     shapes = {(b["net_input"]["src_tokens"].shape, b["target"].shape) for b in batches}
     filled = sum(b["ntokens"] for b in batches) / sum(b["target"].numel() for b in batches)
     return len(shapes), 100 * (1 - filled)
@@ -145,9 +147,9 @@ def _shapes(batcher: Batcher) -> tuple[int, float]:
 
 def _checkpoint_seconds(loop: Loop, work: Path) -> tuple[float, float]:
     """How long training waits for a checkpoint, and how long writing one takes."""
-    with checkpoints.Saver(work) as saver:
+    with checkpoints.CheckpointWriter(work) as saver:
         loop.save(saver)  # the first copy also has to get its memory
-    with checkpoints.Saver(work) as saver:
+    with checkpoints.CheckpointWriter(work) as saver:
         started = time.perf_counter()
         loop.save(saver)
         copied = time.perf_counter()
@@ -159,7 +161,7 @@ def _counts(preset: str) -> Iterator[Row]:
     # In half precision, as on a GPU, there are two copies of the weights to keep in step.
     loop = Loop(run, fairseq_config(run, "bf16", 1))
     trainer, data = loop.trainer, loop.trainer.task.datasets["train"]
-    first, second = loop.feed.read(loop.feed.epoch(1)[:2])
+    first, second = loop.loader.read(loop.loader.epoch(1)[:2])
     trainer.update(first, 1.0)
     with counted(trainer) as counter:
         trainer.update(second, 1.0)

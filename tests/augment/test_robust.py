@@ -14,7 +14,7 @@ from stillhouse.augment import corpus as robust
 from stillhouse.augment import variation
 from stillhouse.corpus.folder import rows_of
 from stillhouse.decode.translator import Translator
-from stillhouse.subwords.word_alignment import links
+from stillhouse.subwords.word_alignment import align_words
 from stillhouse.text import spans
 from stillhouse.text.casing import CASING_FILE, Casing, is_title, usual_forms
 from stillhouse.text.lines import normalise
@@ -91,8 +91,8 @@ def test_capitals_get_their_usual_case(tmp_path):
     toy.write(
         tmp_path / CASING_FILE, usual_forms(["Die Straße in Bonn ist alt.", "Es ist die Zeit"])
     )
-    assert Casing(tmp_path).usual("DIE STRASSE IST NEU", True) == "Die Straße ist neu"
-    assert Casing(tmp_path).usual("Ist Ada In Bonn?", False) == "Ist Ada in Bonn?"
+    assert Casing(tmp_path).truecase("DIE STRASSE IST NEU", True) == "Die Straße ist neu"
+    assert Casing(tmp_path).truecase("Ist Ada In Bonn?", False) == "Ist Ada in Bonn?"
     assert [is_title(line) for line in ("A Dog's Day", "New York", "Ein Hund übt")] == [1, 0, 0]
 
 
@@ -105,8 +105,8 @@ def test_typo_changes_one_word_at_most(line, seed):
 def test_aligner_finds_reordered_words_and_always_the_same():
     sources = [line.split()[:-1] for line in toy.sentences(300, 0)]
     pairs = [(words, [toy.WORDS[word] for word in reversed(words)]) for words in sources]
-    found = links([*pairs, ([], ["leer"])])
-    assert found == links([*pairs, ([], ["leer"])])
+    found = align_words([*pairs, ([], ["leer"])])
+    assert found == align_words([*pairs, ([], ["leer"])])
     assert found[:-1] == [list(reversed(range(len(words)))) for words in sources]
     assert found[-1] == [-1]
 

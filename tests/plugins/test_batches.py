@@ -28,7 +28,7 @@ def mixture_of(folder, lengths, **part):
 
 
 def batches_of(batcher, epoch=1):
-    return [batch for cut in batcher.cuts(epoch) for batch in batcher.read(cut)]
+    return [batch for cut in batcher.plan_epoch(epoch) for batch in batcher.read(cut)]
 
 
 def unpadded(table):
@@ -75,7 +75,7 @@ def test_batches_have_few_shapes_and_little_padding_whichever_side_is_longer(tmp
 def test_noise_repeats_within_an_epoch_and_differs_between_them(tmp_path, objective):
     data, _ = mixture_of(tmp_path, like_news(50), objective=objective, language_tag=True)
     batcher = Batcher(data, 2048, few_shapes=True)
-    cut = batcher.cuts(1)[0]
+    cut = batcher.plan_epoch(1)[0]
     first, again, later = (batcher.read(cut._replace(epoch=n))[0] for n in (1, 1, 2))
     sources = [unpadded(batch["net_input"]["src_tokens"]) for batch in (first, again, later)]
     assert sources[0] == sources[1] != sources[2]

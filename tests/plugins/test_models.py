@@ -105,7 +105,12 @@ def test_fertilities_say_how_often_a_source_piece_is_copied():
 def test_ctc_drops_repeats_and_then_blanks():
     model = model_with(parallel="ctc")
     model.likeliest = lambda _: torch.tensor([[5, 5, BLANK, 5, 6, 6, EOS, BLANK]])
-    assert [i for i in model.write(ids(1, 4), 20, 1)[0].tolist() if i != PAD][:4] == [5, 5, 6, EOS]
+    assert [i for i in model.decode_greedily(ids(1, 4), 20, 1)[0].tolist() if i != PAD][:4] == [
+        5,
+        5,
+        6,
+        EOS,
+    ]
 
 
 def test_glancing_shows_a_share_of_as_many_pieces_as_were_wrong():
@@ -121,7 +126,7 @@ def test_mask_predict_rewrites_fewer_pieces_each_time():
     model.decoder.logits = lambda states: rewritten.append(len(states)) or logits(states)
     model.layout = lambda *_: (torch.tensor([12]), torch.zeros(1, 12).long(), 0)
     with torch.no_grad():
-        assert MASK not in model.write(ids(1, 5), 20, 4)
+        assert MASK not in model.decode_greedily(ids(1, 5), 20, 4)
     assert rewritten == [12, 9, 6, 3]
 
 
@@ -176,7 +181,7 @@ NO_NOISE = {"infill": 0}
 
 def test_masking_shares_are_80_10_10():
     seen, wanted = map(
-        np.array, denoising.hidden(WORDS, 0.15, range(10, 20_010), np.random.default_rng(0))
+        np.array, denoising.mask_pieces(WORDS, 0.15, range(10, 20_010), np.random.default_rng(0))
     )
     chosen = wanted != PAD
     masked, kept = (seen[chosen] == MASK).mean(), (seen[chosen] == wanted[chosen]).mean()
@@ -215,7 +220,7 @@ def test_whole_words_are_hidden_together_and_next_sentences_are_labelled():
     [({"mask": 0.2}, 0.2, 0.2), ({"delete": 0.2}, 0.2, 0), ({"infill": 0.35}, 0.35, 0.1)],
 )
 def test_noise_has_its_rates(settings, lost, masks):
-    found = denoising.damaged(WORDS, Noise(**NO_NOISE | settings), np.random.default_rng(0))
+    found = denoising.add_noise(WORDS, Noise(**NO_NOISE | settings), np.random.default_rng(0))
     kept = [piece for piece in found if piece != MASK]
     assert kept == sorted(kept)
     shares = 1 - len(kept) / len(WORDS), found.count(MASK) / len(WORDS)

@@ -71,7 +71,7 @@ def test_dropout_has_its_rate_and_differs_each_time():
     assert dropout.eval()(ones, ones).equal(2 * ones)
 
 
-def test_lesson_mixes_the_teachers_distribution_into_the_target():
+def test_soft_targets_mix_the_teachers_distribution_into_the_target():
     inputs = [torch.randn(size, requires_grad=True) for size in ((30, 8), (50, 8), (50,))]
     teacher, target = [torch.randn(size) for size in ((30, 6), (50, 6), (50,))], torch.arange(30)
     soft_targets = loss.SoftTargets(*teacher, 0.3)

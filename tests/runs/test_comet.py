@@ -9,7 +9,7 @@ import pytest
 import toy
 
 from stillhouse.report.formats import read_table
-from stillhouse.runtime.install import COMET_PINS, own_environment
+from stillhouse.runtime.install import COMET_PINS, isolated_environment
 
 TINY_MODEL = """
 import pathlib, sys, comet, pytorch_lightning, torch, transformers, yaml
@@ -68,7 +68,7 @@ def made(tmp_path_factory):
     """A folder with a tiny model under `made/`, and that model's score for a right translation."""
     folder = tmp_path_factory.mktemp("comet")
     toy.write_data(folder)
-    command = [own_environment(COMET_PINS), "-I", "-c", TINY_MODEL, *toy.ENGLISH, *toy.GERMAN]
+    command = [isolated_environment(COMET_PINS), "-I", "-c", TINY_MODEL, *toy.ENGLISH, *toy.GERMAN]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     return folder, pytest.approx(float(result.stdout.split()[-1]), abs=0.01)

@@ -87,15 +87,15 @@ class OneDevice(TorchDispatchMode):
 def use_on_another_device(run):
     """The model and its data are on the CPU, and a tensor made without a device is not."""
     loop = Loop(run, fairseq_config(run, "fp32", 1))
-    trainer, valid = loop.trainer, loop.feed.validation()
-    (passes,) = loop.feed.read(loop.feed.epoch(1)[:1])
+    trainer, valid = loop.trainer, loop.loader.validation()
+    (passes,) = loop.loader.read(loop.loader.epoch(1)[:1])
     blocks.sinusoids.cache_clear()
     with torch.device("meta"), OneDevice():
         figures = trainer.update(passes, 1.0)
         trainer.mean_loss(valid)
         with torch.no_grad():
             if run.translates:
-                trainer.model.write(valid[0].batches[0]["net_input"]["src_tokens"], 5, 2)
+                trainer.model.decode_greedily(valid[0].batches[0]["net_input"]["src_tokens"], 5, 2)
     return figures
 
 

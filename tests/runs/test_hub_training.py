@@ -47,7 +47,7 @@ def test_layer_that_the_encoder_lacks_is_named(project, bert):
 
 def test_fine_tuning_teaches_a_hub_model_the_pair(project):
     write_t5(project / "t5", WORDS)
-    tuning = {"data": "real", "updates": 200, "rate": 0.01}
+    tuning = {"data": "real", "updates": 800, "rate": 0.003}
     systems = {
         "before": {"pretrained": "./t5"},
         "after": {"pretrained": "./t5", "finetune": tuning},
@@ -55,4 +55,4 @@ def test_fine_tuning_teaches_a_hub_model_the_pair(project):
     toy.build(project, toy.config(systems=systems))
     rows = (project / "results/toy/scores.tsv").read_text().splitlines()[2:]
     before, after = (float(row.split("\t")[4]) for row in rows)
-    assert after > 20 > 5 > before
+    assert after > 60 > 5 > before

@@ -199,7 +199,7 @@ def test_fairseq_flags_reach_the_batches_and_the_update(project, monkeypatch):
     run = run_of(project, toy.one_system({**toy.BRIEF, "fairseq": flags}), monkeypatch)
     with chdir(project):
         made = loop.Loop(run, fairseq_config(run, "fp32", 1))
-    (passes,) = made.feed.read(made.feed.epoch(1)[:1])
+    (passes,) = made.loader.read(made.loader.epoch(1)[:1])
     assert len(passes[0].batches[0]["target"]) == 6
     made.trainer.optimizer.step = lambda _: None
     assert made.trainer.update(passes, 1.0)[2] > 0.1
@@ -238,7 +238,7 @@ def test_backtranslation_is_tagged_and_drawn_at_its_ratio(finished_copy, monkeyp
     batcher, words = Batcher(task.datasets["train"], 512), task.target_dictionary
     drawn = [
         (words[source[0]], words.string(target[target != PAD], "sentencepiece"))
-        for cut in batcher.cuts(1)
+        for cut in batcher.plan_epoch(1)
         for batch in batcher.read(cut)
         for source, target in zip(batch["net_input"]["src_tokens"], batch["target"], strict=True)
     ]

@@ -91,7 +91,7 @@ def test_large_presets_update_in_few_operations_and_without_waiting(loop_for, pr
     narrow = {"preset": preset, "width": 32, "feed_forward": 64}
     made = loop_for({"batch_tokens": 512, "device_tokens": 256}, "bf16", model=narrow)
     assert made.run.shape.decoder_layers == presets()[preset]["model"]["decoder_layers"]
-    first, second = made.feed.read(made.feed.epoch(1)[:2])
+    first, second = made.loader.read(made.loader.epoch(1)[:2])
     made.trainer.update(first, 1.0)
     with counted(made.trainer) as counter:
         made.trainer.update(second, 1.0)
@@ -115,7 +115,7 @@ def test_passes_add_up_to_one_update(loop_for):
     found = []
     for filler in (False, True):
         made = loop_for({**toy.BRIEF, "softmax_sample": 0, "patience": 1 + filler})
-        ((one,),) = made.feed.read(made.feed.epoch(1)[:1])
+        ((one,),) = made.loader.read(made.loader.epoch(1)[:1])
         figures = made.trainer.update([one, one._replace(counts=False) if filler else one], 1.0)
         found.append((figures[0] / figures[1], figures[2], made.weights.masters))
     torch.testing.assert_close(*found)
@@ -144,7 +144,7 @@ def test_checkpoint_is_written_while_training_goes_on_and_holds_its_own_moment(
 ):
     write, free, weight = checkpoints.write, threading.Event(), torch.zeros(3)
     monkeypatch.setattr(checkpoints, "write", lambda *given: free.wait(30) and write(*given))
-    with checkpoints.Saver(tmp_path) as saver:
+    with checkpoints.CheckpointWriter(tmp_path) as saver:
         saver.save(1, {"masters": [weight]}, {})
         weight += 1
         assert not list(tmp_path.iterdir())

@@ -1,4 +1,4 @@
-"""Vary a corpus, so that a model trained on it copes with real input."""
+"""Augment a corpus, so that a model trained on it copes with real input."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +20,10 @@ _ALONE = 0.03  # of the inserted spans, which are a whole line as well
 def augment_corpus(
     out: Path, corpus: Path, subwords: Path, source: str, target: str, shares: Robust
 ) -> None:
-    """Spans that both sides have become stand-ins, as they will when the model translates."""
+    """Write a corpus in which some pairs have capitals, typos or spans to copy.
+
+    Spans that both sides have become stand-ins, as they will when the model translates.
+    """
     columns = [langs_of(corpus).index(lang) for lang in (source, target)]
 
     def pairs() -> Iterator[Row]:
@@ -38,7 +41,7 @@ def augment_corpus(
     def happens(share: float) -> bool:
         return random.random() < share
 
-    def varied(pair: Row) -> Iterator[Row]:
+    def augmented(pair: Row) -> Iterator[Row]:
         pair = _protected(pair, rescaled)
         if happens(shares.spans):
             for _ in range(random.choice([1, 1, 1, 2, 3])):
@@ -57,20 +60,20 @@ def augment_corpus(
             pair = [variation.title_case(pair[0]), pair[1]]
         yield [side.upper() for side in pair] if happens(shares.upper_case) else pair
 
-    rows = (row for pair in track(pairs(), total=lines_in(corpus)) for row in varied(pair))
+    rows = (row for pair in track(pairs(), total=lines_in(corpus)) for row in augmented(pair))
     write_corpus(out, [source, target], rows)
 
 
 def _protected(pair: Row, rescaled: bool) -> Row:
-    source, taken = spans.protect(pair[0], rescaled, other=pair[1])
-    target, theirs = spans.protect(pair[1], rescaled, other=pair[0])
-    if sorted(text for _, text in taken) != sorted(text for _, text in theirs):
+    source, source_spans = spans.protect(pair[0], rescaled, other=pair[1])
+    target, target_spans = spans.protect(pair[1], rescaled, other=pair[0])
+    if sorted(text for _, text in source_spans) != sorted(text for _, text in target_spans):
         return pair
     renamed = []
-    for mark, text in theirs:
-        own = next(span for span in taken if span[1] == text)
-        taken.remove(own)
-        renamed.append((mark, own[0]))
+    for mark, text in target_spans:
+        match = next(span for span in source_spans if span[1] == text)
+        source_spans.remove(match)
+        renamed.append((mark, match[0]))
     return [source, spans.restore(target, renamed)]
 
 

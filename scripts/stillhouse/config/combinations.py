@@ -15,6 +15,7 @@ _NO_LARGER_THAN_INIT = ("encoder_layers", "decoder_layers", "width", "feed_forwa
 
 
 def check_combinations(experiment: Experiment) -> None:
+    """Raise a `UserError` for the first system whose settings cannot work together."""
     for name, system in experiment.systems.items():
         faults: list[Fault] = []
         if isinstance(system, Trained):
@@ -127,7 +128,7 @@ def _in_data(system: Trained, experiment: Experiment) -> Iterator[Fault]:
     if sum(isinstance(data, Backtranslate) and data.rounds > 1 for data in system.data) > 1:
         yield "data", "only one back-translation can have `rounds`"
     if system.robust and not system.translates:
-        yield "robust", "there are no pairs to vary"
+        yield "robust", "there are no pairs to augment"
 
 
 def _in_synthetic(data: Synthetic, system: Trained, experiment: Experiment) -> Iterator[Fault]:

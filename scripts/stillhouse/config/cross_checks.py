@@ -13,6 +13,7 @@ COPY_SYSTEM = "copy"  # the table's row for leaving the source untranslated
 
 
 def check_references(experiment: Experiment) -> None:
+    """Raise a `UserError` if a name leads to no corpus or system, or systems form a cycle."""
     if experiment.name == "published":
         raise UserError("config: name: results/published is kept for the tracked tables")
     for pair in experiment.pairs:
@@ -78,7 +79,7 @@ def _check_text(key: str, system: System, experiment: Experiment, parallel: list
 
 
 def needed_systems(system: System) -> dict[str, str]:
-    """The systems that this one is made with, each with the key that names it."""
+    """Return the systems that this one is made with, each with the key that names it."""
     named = [(name, "weights") for name in getattr(system, "weights", [])]
     for data in getattr(system, "data", []):
         named += [(data.by, type(data).__name__.lower())] if isinstance(data, Synthetic) else []

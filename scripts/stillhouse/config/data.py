@@ -9,10 +9,11 @@ from stillhouse.config.values import Name, Names
 
 
 class FromCorpora(Settings):
-    """The first key of each kind names its corpora."""
+    """Each kind of data extends this class, and names its corpora by its first key."""
 
     @property
     def corpora(self) -> list[str]:
+        """The names of the corpora that it reads."""
         return list(getattr(self, type(self).__name__.lower()))
 
 

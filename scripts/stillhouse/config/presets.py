@@ -11,6 +11,7 @@ _BUDGETS = ("epochs", "updates", "minutes")
 
 @cache
 def presets() -> dict[str, Any]:
+    """Read `resources/presets.yaml`."""
     return read_yaml(RESOURCES / "presets.yaml")
 
 
@@ -25,7 +26,9 @@ def with_preset(system: Any) -> Any:
         raise ValueError(f"model: no preset {name!r}; choose from {', '.join(presets())}")
     preset = presets()[name]
     if isinstance(training, dict):
-        own_budget = any(key in training for key in _BUDGETS)
-        usual = {k: v for k, v in preset["training"].items() if not (own_budget and k in _BUDGETS)}
-        training = usual | training
+        has_budget = any(key in training for key in _BUDGETS)
+        defaults = {
+            k: v for k, v in preset["training"].items() if not (has_budget and k in _BUDGETS)
+        }
+        training = defaults | training
     return {**system, "model": preset["model"] | shape, "training": training}

@@ -43,11 +43,13 @@ FAIRSEQ_FLAGS = {
 
 
 def sample_size(sample: Sample | None) -> int | None:
-    """As the engines take it: 0 for all pieces."""
+    """Convert `sample` to the number that the engines take, where 0 stands for all pieces."""
     return 0 if sample == "all" else sample
 
 
 class Settings(BaseModel):
+    """Each section of the config extends this class, so it is frozen and refuses unknown keys."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
     )
@@ -87,6 +89,7 @@ class Shape(Settings):
 
     @property
     def stepwise(self) -> bool:
+        """Whether the decoder writes one piece at a time."""
         return self.group == 1 and not self.parallel
 
     @property
@@ -98,10 +101,10 @@ class Shape(Settings):
     def _parts_fit(self) -> Self:
         if self.width % (2 * self.heads):
             raise ValueError(f"width {self.width} must be a multiple of twice {self.heads} heads")
-        known = sorted(file.stem for file in PLUGINS.glob("architectures/[!_]*.py"))
-        if self.architecture not in known:
+        architectures = sorted(file.stem for file in PLUGINS.glob("architectures/[!_]*.py"))
+        if self.architecture not in architectures:
             raise ValueError(
-                f"no architecture {self.architecture!r}; choose from {', '.join(known)}"
+                f"no architecture {self.architecture!r}; choose from {', '.join(architectures)}"
             )
         decoders = [self.self_attention != "attention", self.group > 1, bool(self.parallel)]
         if sum(decoders) > 1:
@@ -151,7 +154,7 @@ class Training(Settings):
     aligned_start: bool = False
     """Start as a rough word-for-word translator, from which pieces occur together."""
     glancing: Share = 0
-    """With `parallel`: for each piece of a first guess that is wrong, show this many right ones."""
+    """With `parallel`: for each piece that a first pass gets wrong, show this many right ones."""
     curriculum: bool = False
     """With `group`: raise it from 1 over the first half of the run."""
     freeze: list[Literal["embeddings", "encoder", "decoder"]] = []
@@ -205,7 +208,10 @@ class Noise(Settings):
 
 
 class Masking(Settings):
-    """Of the hidden pieces, 80% become a mask, 10% a random piece and 10% stay."""
+    """How a masked language model's input is hidden.
+
+    Of the hidden pieces, 80% become a mask, 10% a random piece and 10% stay.
+    """
 
     share: Annotated[float, Field(gt=0, lt=1)] = 0.15
     """Share of the pieces that are hidden."""

@@ -82,7 +82,7 @@ class Experiment(Settings):
     """Where each step's output is kept. Experiments that name one store share their work."""
 
     def members(self, name: str) -> list[Trained]:
-        """The trained systems behind a system, once for each of its models."""
+        """Return the trained systems behind a system, once for each of its models."""
         system = self.systems[name]
         if isinstance(system, Reused):
             return [member for each in system.weights for member in self.members(each)]

@@ -47,7 +47,7 @@ class Shortlist(Settings):
 
 
 class Robust(Settings):
-    """The share of training pairs that is varied in each way."""
+    """The share of training pairs that is augmented in each way."""
 
     upper_case: Share = 0.02
     """Both sides in capitals."""
@@ -86,6 +86,7 @@ class Fusion(Settings):
 
     @property
     def trained_in(self) -> bool:
+        """Whether the language model is trained into the translator, not added in decoding."""
         return self.fusion in ("deep", "serial")
 
 
@@ -175,7 +176,7 @@ class Trained(Shipped):
     features: Annotated[Features | None, _Named] = None
     """The name of a system whose encoder feeds this one, or the settings."""
     robust: Annotated[Robust | None, Switch] = None
-    """`true`, `false` or the shares: vary the data as real input varies (default: in students)."""
+    """`true`, `false` or the shares: augment the data like real input (default: in students)."""
     ensemble: Annotated[int, Field(ge=1, le=16)] = 1
     """Train this many models and average their probabilities."""
     seeds: Annotated[int, Field(ge=1, le=100)] = 1
@@ -187,10 +188,12 @@ class Trained(Shipped):
 
     @property
     def translates(self) -> bool:
+        """Whether it trains on any sentence pairs, real or synthetic."""
         return any(isinstance(data, str | Synthetic) for data in self.data)
 
     @property
     def variation(self) -> Robust | None:
+        """The shares of augmentation that apply. A student has them unless it says otherwise."""
         student = self.teacher or any(isinstance(data, Distill) for data in self.data)
         return Robust() if student and "robust" not in self.model_fields_set else self.robust
 

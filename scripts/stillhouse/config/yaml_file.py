@@ -13,6 +13,7 @@ MAX_VALUES = 200_000  # with aliases expanded
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """Read a file of `key: value` settings, or raise a `UserError` that says what is wrong."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is over {MAX_BYTES:,} bytes; is it the config?")

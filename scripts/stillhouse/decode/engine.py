@@ -19,7 +19,7 @@ END = "</s>"
 
 
 class Search(NamedTuple):
-    """The settings of decoding: greedy, beam search or sampling."""
+    """Holds the settings of decoding: greedy, beam search or sampling."""
 
     beam: int = 1
     sample: int | None = None  # draw from this many likeliest pieces; 0 means all
@@ -34,7 +34,7 @@ class Search(NamedTuple):
 
 
 class Result(NamedTuple):
-    """One line's hypotheses, the best first. A finished one ends in `END`."""
+    """Holds one line's hypotheses, the best first. A finished one ends in `END`."""
 
     hypotheses: list[Pieces]
     scores: list[float]  # mean log-probabilities, if the search asked for them

@@ -81,7 +81,9 @@ class FairseqEngine:
                 yield self._searched(tokens, limits, search)
                 continue
             with torch.no_grad():
-                written = self._single.write(tokens, max(limits), search.iterations).tolist()
+                written = self._single.decode_greedily(
+                    tokens, max(limits), search.iterations
+                ).tolist()
             ended = (
                 ids[: ids.index(targets.eos()) + 1] if targets.eos() in ids else ids
                 for ids in written

@@ -1,4 +1,4 @@
-"""What is done around a model that was trained to be robust."""
+"""Prepare input for a model that was trained to be robust, and restore its output."""
 
 import re
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ _LONGEST_ACRONYM = 3
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-class Taken(NamedTuple):
-    """What a line lost on its way to the model."""
+class Removed(NamedTuple):
+    """Records what preprocessing removed from a line, to be put back in its translation."""
 
     spans: spans.Spans
     capitals: bool
@@ -22,31 +22,37 @@ class Taken(NamedTuple):
 
 
 class Guards:
+    """Hides numbers, URLs and the like behind stand-ins, and undoes capitals and title case."""
+
     def __init__(self, folder: Path, info: ModelInfo) -> None:
         self._casing, self._rescaled = (
             Casing(folder),
             spans.rescales(info.source, info.target),
         )
 
-    def before(self, lines: Sequence[str]) -> tuple[list[str], dict[int, Taken]]:
-        plain, taken = [], {}
+    def preprocess(self, lines: Sequence[str]) -> tuple[list[str], dict[int, Removed]]:
+        """Return the lines as the model should read them, and by line number what was removed."""
+        plain, removed = [], {}
         for number, line in enumerate(lines):
-            line, found = spans.protect(line, self._rescaled)
+            line, protected = spans.protect(line, self._rescaled)
             if not _LETTER.search(line):
-                taken[number] = Taken(found, False, line)
+                removed[number] = Removed(protected, False, line)
                 plain.append("")
                 continue
             capitals = line.isupper() and _is_shouted(line)
             if capitals or is_title(line):
-                line = self._casing.usual(line, capitals)
-            if found or capitals:
-                taken[number] = Taken(found, capitals)
+                line = self._casing.truecase(line, capitals)
+            if protected or capitals:
+                removed[number] = Removed(protected, capitals)
             plain.append(line)
-        return plain, taken
+        return plain, removed
 
     @staticmethod
-    def after(line: str, taken: Taken) -> str:
-        return spans.restore(taken.whole or (line.upper() if taken.capitals else line), taken.spans)
+    def postprocess(line: str, removed: Removed) -> str:
+        """Put the spans and the capitals back into a translation."""
+        return spans.restore(
+            removed.whole or (line.upper() if removed.capitals else line), removed.spans
+        )
 
 
 def _is_shouted(line: str) -> bool:

@@ -8,6 +8,8 @@ from stillhouse.model.folder import TOKENIZER_FOLDER
 
 
 class HubTokenizer:
+    """Encodes and decodes text with the tokenizer that a model folder carries."""
+
     def __init__(self, folder: Path, hub: dict[str, str]) -> None:
         from transformers import AutoTokenizer
 
@@ -22,6 +24,7 @@ class HubTokenizer:
         self._after = pieces[len(pieces) - special[::-1].index(0) :]
 
     def encode(self, lines: Sequence[str]) -> list[Pieces]:
+        """Split each line into pieces, without special ones."""
         return [self._tokenizer.tokenize(line) for line in lines]
 
     def framed(self, parts: Sequence[Pieces]) -> list[Pieces]:
@@ -29,5 +32,6 @@ class HubTokenizer:
         return [self._before + part + self._after for part in parts]
 
     def decode(self, encoded: Sequence[Pieces]) -> list[str]:
+        """Join each line's pieces into text, and leave out the special ones."""
         ids = map(self._tokenizer.convert_tokens_to_ids, encoded)
         return [str(self._tokenizer.decode(line, skip_special_tokens=True)) for line in ids]

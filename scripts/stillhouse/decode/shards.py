@@ -36,7 +36,10 @@ def decode_shard(
     closest: bool = False,
     scores: bool = False,
 ) -> None:
-    """Write a row of translations for each of the shard's lines. An unfinished one is empty."""
+    """Translate a shard, and write a row of translations for each line.
+
+    An unfinished one is empty.
+    """
     threads = compute.threads if sample is None else 1  # or the draws would depend on timing
     gpus = compute.processes
     translator = Translator(model, beam, threads, compute.gpu, paragraphs=False, gpus=gpus)
@@ -50,10 +53,12 @@ def decode_shard(
         wanted = islice(rows_of(corpus), span.start, span.stop)
         for block in batched(wanted, 50_000 if compute.gpu else 5000):
             ranks = translator.candidates([row[column] for row in block], search)
-            for row, *found in zip(block, *ranks, strict=True):
-                found = [_closest(found, row[1 - column])] if closest else found
-                kept.extend(each.score if each.finished else math.nan for each in found if scores)
-                yield [each.text if each.finished else "" for each in found]
+            for row, *candidates in zip(block, *ranks, strict=True):
+                candidates = [_closest(candidates, row[1 - column])] if closest else candidates
+                kept.extend(
+                    each.score if each.finished else math.nan for each in candidates if scores
+                )
+                yield [each.text if each.finished else "" for each in candidates]
 
     write_rows(out / _OUTPUT_FILE, track(rows(), total=len(span)))
     if scores:
@@ -61,11 +66,16 @@ def decode_shard(
     (out / _SHARD_FILE).write_text(json.dumps({"shard": shard, "lang": info.target}))
 
 
-def _closest(found: list[Translation], reference: str) -> Translation:
-    """Sequence-level interpolation (Kim and Rush 2016)."""
+def _closest(candidates: list[Translation], reference: str) -> Translation:
+    """Choose the hypothesis nearest the reference: sequence-level interpolation.
+
+    See Kim and Rush (2016).
+    """
     from sacrebleu import sentence_chrf
 
-    return max(found, key=lambda each: (each.finished, sentence_chrf(each.text, [reference]).score))
+    return max(
+        candidates, key=lambda each: (each.finished, sentence_chrf(each.text, [reference]).score)
+    )
 
 
 def merge_shards(out: Path, corpus: Path, shards: list[Path], drop_worst: float = 0) -> None:

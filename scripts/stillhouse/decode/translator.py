@@ -20,13 +20,15 @@ T = TypeVar("T")
 
 
 class Translation(NamedTuple):
+    """Holds one line's translation."""
+
     text: str
     finished: bool  # false if the model was stopped before it ended the line itself
     score: float = 0.0  # the mean log-probability of its pieces, if the search asked for it
 
 
 class Translator:
-    """A model folder, ready to translate. `int8=False` computes as the weights are stored."""
+    """Translates with a model folder. `int8=False` computes as the weights are stored."""
 
     def __init__(
         self,
@@ -40,9 +42,10 @@ class Translator:
         engine: Engine | None = None,
         gpus: int = 1,
     ) -> None:
-        """Without `paragraphs`, a line is split only if it is too long for the model.
+        """Load the model.
 
-        With `gpu`, CTranslate2 shares the batches among this many `gpus`.
+        Without `paragraphs`, a line is split only if it is too long for the model. With `gpu`,
+        CTranslate2 shares the batches among this many `gpus`.
         """
         folder, compute = Path(folder), Compute(threads, gpu, processes=gpus)
         self.info = info = read_model_info(folder)
@@ -69,7 +72,7 @@ class Translator:
         self._engine.seed(number)
 
     def translate(self, lines: Sequence[str]) -> list[str]:
-        """One translation for each line, be it a sentence or a paragraph. An empty one stays so."""
+        """Translate each line, be it a sentence or a paragraph. An empty one stays empty."""
         return [translation.text for translation in self.translations(lines)]
 
     def translate_text(self, text: str) -> str:
@@ -77,10 +80,11 @@ class Translator:
         return "\n".join(self.translate(text.split("\n")))
 
     def translations(self, lines: Sequence[str]) -> list[Translation]:
+        """Translate each line, and say of each translation whether it finished."""
         return self.candidates(lines, self.search)[0]
 
     def candidates(self, lines: Sequence[str], search: Search) -> list[list[Translation]]:
-        """`search.keep` translations of all the lines, the likeliest first."""
+        """Return `search.keep` lists with a translation of every line, the likeliest first."""
         if isinstance(lines, str):
             raise TypeError("pass a list of lines, not one string")
         lines = [normalise(line) for line in lines]
@@ -89,7 +93,7 @@ class Translator:
         return [self._joined(each, places, len(lines)) for each in self._guarded(units, search)]
 
     def _guarded(self, lines: list[str], search: Search) -> list[list[Translation]]:
-        lines, taken = self._guards.before(lines) if self._guards else (lines, {})
+        lines, removed = self._guards.preprocess(lines) if self._guards else (lines, {})
         encoded = self._vocabulary.encode(lines)
         long = {
             number: self._cut(lines[number])
@@ -98,12 +102,12 @@ class Translator:
         }
         parts, places = _spread(encoded, long)
         ranks = [self._joined(each, places, len(lines)) for each in self._decoded(parts, search)]
-        for found in ranks:
-            for number, (text, finished, score) in enumerate(found):
-                whole = Guards.after(text, taken[number]) if number in taken else text
+        for translations in ranks:
+            for number, (text, finished, score) in enumerate(translations):
+                whole = Guards.postprocess(text, removed[number]) if number in removed else text
                 # Byte pieces can spell a line break or a tab.
                 if (whole := normalise(whole)) != text:
-                    found[number] = Translation(whole, finished, score)
+                    translations[number] = Translation(whole, finished, score)
         return ranks
 
     def _cut(self, line: str) -> list[Pieces]:
@@ -115,13 +119,13 @@ class Translator:
         ]
 
     def _joined(
-        self, found: list[Translation], places: dict[int, list[int]], size: int
+        self, translations: list[Translation], places: dict[int, list[int]], size: int
     ) -> list[Translation]:
-        for number, own in places.items():
-            texts, finished, scores = zip(*(found[place] for place in own), strict=True)
+        for number, parts in places.items():
+            texts, finished, scores = zip(*(translations[place] for place in parts), strict=True)
             text = joined([text for text in texts if text], self.info.target)
-            found[number] = Translation(text, all(finished), fmean(scores))
-        return found[:size]
+            translations[number] = Translation(text, all(finished), fmean(scores))
+        return translations[:size]
 
     def _decoded(self, parts: list[Pieces], search: Search) -> list[list[Translation]]:
         numbers = [number for number, part in enumerate(parts) if part]
@@ -133,11 +137,11 @@ class Translator:
         batches = by_length(sources, self._engine.batch_pieces(max(search.beam, search.keep)))
         results = self._engine.translate([[sources[i] for i in b] for b in batches], search)
         ranks = [[Translation("", True)] * len(parts) for _ in range(search.keep)]
-        for batch, found in zip(batches, results, strict=True):
+        for batch, batch_results in zip(batches, results, strict=True):
             for rank, translations in enumerate(ranks):
                 outputs = [
                     result.hypotheses[rank][: output_limit(sources[i])]
-                    for i, result in zip(batch, found, strict=True)
+                    for i, result in zip(batch, batch_results, strict=True)
                 ]
                 ended = [pieces[-1:] == [END] for pieces in outputs]
                 texts = self._vocabulary.decode(
@@ -146,7 +150,7 @@ class Translator:
                         for pieces, end in zip(outputs, ended, strict=True)
                     ]
                 )
-                for i, result, text, end in zip(batch, found, texts, ended, strict=True):
+                for i, result, text, end in zip(batch, batch_results, texts, ended, strict=True):
                     score = result.scores[rank] if search.scores else 0.0
                     translations[numbers[i]] = Translation(text, end, score)
         return ranks

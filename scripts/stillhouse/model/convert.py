@@ -19,6 +19,7 @@ def write_ctranslate2(
     pieces: list[str],
     quantization: str,
 ) -> None:
+    """Convert a state dict, and save it with its vocabulary in `out`."""
     options = {
         "num_heads": shape.heads,
         "ffn_glu": shape.gated,
@@ -46,8 +47,10 @@ def write_ctranslate2(
 
 
 def _set_layer(layer: Any, weights: Weights, name: str) -> None:
-    own, source, forward = f"{name}.own", f"{name}.source", f"{name}.feed_forward"
-    _set_attention(layer.self_attention, weights, own, [["query", "key", "value"], ["out"]])
+    self_attention, source, forward = f"{name}.own", f"{name}.source", f"{name}.feed_forward"
+    _set_attention(
+        layer.self_attention, weights, self_attention, [["query", "key", "value"], ["out"]]
+    )
     if hasattr(layer, "attention"):
         _set_attention(layer.attention, weights, source, [["query"], ["key", "value"], ["out"]])
     _set_norm(layer.ffn.layer_norm, weights, forward)

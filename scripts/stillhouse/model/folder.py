@@ -25,7 +25,7 @@ ENCODER_FOLDER = "encoder"  # a Hugging Face encoder whose states the model read
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """The content of `model.json`: what a model translates, and how it is run."""
+    """Holds `model.json`: what a model translates, and how it is run."""
 
     source: str
     target: str
@@ -80,15 +80,17 @@ def _subword_files(folder: Path) -> list[Path]:
 
 
 def subwords_sha256(folder: Path) -> str:
+    """Return the checksums of a folder's subword model or tokenizer files."""
     return " ".join(map(file_sha256, _subword_files(folder)))
 
 
 def checkpoints_in(folder: Path) -> list[Path]:
+    """List a folder's checkpoints, one for each member of an ensemble."""
     return sorted(folder.glob("checkpoint*.pt"))
 
 
 def size_mb(folder: Path) -> float:
-    """The size of the files that translating needs."""
+    """Return the megabytes of the files that translating needs."""
     if read_model_info(folder).engine == "fairseq":
         files = [*folder.glob("*.pt"), *folder.glob(f"{ENCODER_FOLDER}/*")]
     else:

@@ -6,7 +6,7 @@ from stillhouse.errors import UserError
 
 
 def trim_encoder(out: Path, model: Path, layer: int | None) -> None:
-    """Keep the layers up to the one that is read, in half precision."""
+    """Save an encoder's layers up to the one that is read, in half precision."""
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
     try:

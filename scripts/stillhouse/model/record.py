@@ -4,7 +4,7 @@ from typing import Any, NotRequired, TypedDict
 
 
 class DataRecord(TypedDict):
-    """One corpus that the run read."""
+    """Describes one corpus that the run read."""
 
     pairs: int
     drawn_each_epoch: int
@@ -14,7 +14,7 @@ class DataRecord(TypedDict):
 
 
 class ComputeRecord(TypedDict):
-    """What the run ran on, and how long it took."""
+    """Says what the run ran on, and how long it took."""
 
     device: str
     processes: int
@@ -28,7 +28,7 @@ class ComputeRecord(TypedDict):
 
 
 class TrainingRecord(TypedDict):
-    """The settings, data, cost and learning curve of one run."""
+    """Holds the settings, data, cost and learning curve of one run."""
 
     model: dict[str, Any]  # `ModelInfo.shape` reads it
     training: dict[str, Any]  # the config's `training`, as that version had it

@@ -10,7 +10,10 @@ _FEW_KEYS = 32
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causal: bool) -> Tensor:
-    """Mix the values. All are (batch, heads, time, width), and `mask` says which keys are seen."""
+    """Compute scaled dot-product attention.
+
+    Tensors are (batch, heads, time, width), and `mask` is true for the keys that may be seen.
+    """
     if query.is_cpu and query.size(2) == 1 and not causal:
         return _attend_one_step(query, key, value, mask)
     # On a CPU the fused kernel's backward pass is up to ten times slower than plain products.

@@ -18,7 +18,7 @@ _HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 @cache
 def sinusoids(width: int, device: torch.device, dtype: torch.dtype) -> Tensor:
-    """The positions that CTranslate2 computes itself, so an export needs no table of them."""
+    """Return the positional encodings. CTranslate2 has the same, so an export needs no table."""
     with torch.device("cpu"):
         angles = torch.arange(1, MAX_POSITIONS + 1)[:, None] * torch.logspace(0, -4, width // 2)
     return torch.cat([angles.sin(), angles.cos()], 1).to(device, dtype)
@@ -31,9 +31,10 @@ def _noise(rate: float, dtype: torch.dtype) -> Tensor:
 
 
 class Dropout(nn.Dropout):
-    """Dropout that, on a CPU, cuts its masks from ready noise: drawing them is far slower."""
+    """Applies dropout. On a CPU it cuts its masks from ready noise, as drawing is far slower."""
 
     def forward(self, states: Tensor, residual: Tensor | None = None) -> Tensor:
+        """Drop out some of the states, and add them to `residual` if it is given."""
         size = states.numel()
         if self.training and self.p and states.is_cpu and size < _NOISE_SIZE // 2:
             start = int(torch.randint(_NOISE_SIZE - size, (), device="cpu"))
@@ -44,7 +45,10 @@ class Dropout(nn.Dropout):
 
 
 def project(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """A linear layer. Decoding on a CPU uses oneDNN, which unlike MKL has AVX-512 on AMD's too."""
+    """Apply a linear layer.
+
+    Decoding on a CPU uses oneDNN, which unlike MKL has AVX-512 on AMD's too.
+    """
     rows = states.flatten(0, -2)
     decoding = rows.is_cpu and not torch.is_grad_enabled() and len(rows) >= _FEWEST_ROWS
     if not (decoding and _HAS_AVX512 and rows.dtype != torch.half):
@@ -60,18 +64,21 @@ def _onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 
 class Linear(nn.Linear):
+    """Applies a linear layer, with the faster product for decoding on a CPU."""
+
     def forward(self, states: Tensor) -> Tensor:
         return project(states, self.weight, self.bias)
 
 
 def linear(inputs: int, outputs: int, zero: bool = False) -> nn.Linear:
+    """Make a linear layer without a bias, with random or zero weights."""
     layer = Linear(inputs, outputs, bias=False)
     nn.init.normal_(layer.weight, std=0.0 if zero else 0.7 * inputs**-0.5)
     return layer
 
 
 class Attention(nn.Module):
-    """Attention over `memory` if it is given, else over the states themselves."""
+    """Attends to `memory` if it is given, else to the states themselves."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -112,13 +119,13 @@ class Attention(nn.Module):
             return [layers[0](states).view(lines, length, self.heads, -1).transpose(1, 2)]
         if not torch.is_grad_enabled():  # a step of decoding is too small to pay for the join
             return [self._heads(states, layer)[0] for layer in layers]
-        found = functional.linear(states, torch.cat([layer.weight for layer in layers]))
-        parts = found.view(lines, length, len(layers), self.heads, -1).unbind(2)
+        projected = functional.linear(states, torch.cat([layer.weight for layer in layers]))
+        parts = projected.view(lines, length, len(layers), self.heads, -1).unbind(2)
         return [part.transpose(1, 2) for part in parts]
 
 
-class Average(nn.Module):
-    """Average attention (Zhang et al. 2018): a gated mean of the states so far."""
+class AverageAttention(nn.Module):
+    """Replaces self-attention by a gated mean of the states so far (Zhang et al. 2018)."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -133,12 +140,15 @@ class Average(nn.Module):
         if cache is not None:
             cache.update(sum=sums[:, -1:], count=counts[:, -1:])
         mean = sums / counts
-        own, past = self.gates(torch.cat([states, mean], -1)).sigmoid().chunk(2, -1)
-        return own * states + past * mean  # type: ignore[no-any-return]
+        input_gate, forget_gate = self.gates(torch.cat([states, mean], -1)).sigmoid().chunk(2, -1)
+        return input_gate * states + forget_gate * mean  # type: ignore[no-any-return]
 
 
 class SimpleRecurrence(nn.Module):
-    """The SRU (Lei et al. 2018), or without its reset gate the SSRU (Kim et al. 2019)."""
+    """Replaces self-attention by an SRU (Lei et al. 2018) or an SSRU (Kim et al. 2019).
+
+    The SSRU has no reset gate.
+    """
 
     def __init__(self, width: int, reset: bool) -> None:
         super().__init__()
@@ -154,13 +164,15 @@ class SimpleRecurrence(nn.Module):
             cells.append(candidate.lerp(cells[-1], share))
         if cache is not None:
             cache["cell"] = cells[-1]
-        found = torch.stack(cells[1:], 1)
+        outputs = torch.stack(cells[1:], 1)
         if self.reset is None:
-            return found.relu()
-        return states.lerp(found.tanh(), self.reset(states).sigmoid())  # type: ignore[no-any-return]
+            return outputs.relu()
+        return states.lerp(outputs.tanh(), self.reset(states).sigmoid())  # type: ignore[no-any-return]
 
 
 class FeedForward(nn.Module):
+    """Applies a pre-norm feed-forward block, with ReLU or, if gated, SwiGLU."""
+
     def __init__(self, width: int, inner: int, gated: bool) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)

@@ -1,4 +1,4 @@
-"""Examples from unpaired text: damaged lines to restore, and hidden pieces to guess.
+"""Make examples from unpaired text: noised lines to restore, and masked pieces to predict.
 
 fairseq's datasets for this need tags that our subwords lack, and take several torch calls a line.
 """
@@ -19,7 +19,7 @@ IS_NEXT, IS_NOT_NEXT = BOS, UNK  # the output layer gives this verdict at the fi
 
 
 def words_of(line: Ids, starts_word: list[bool]) -> list[Ids]:
-    """A line without spaces has a word for each piece."""
+    """Group a line's pieces into words. A line without spaces has a word for each piece."""
     spaced = any(starts_word[piece] for piece in line[1:])
     words: list[Ids] = []
     for piece in line:
@@ -30,8 +30,8 @@ def words_of(line: Ids, starts_word: list[bool]) -> list[Ids]:
     return words
 
 
-def damaged(words: list[Ids], noise: Noise, random: Generator) -> Ids:
-    """The noise of BART (Lewis et al. 2020), but for the order of lines."""
+def add_noise(words: list[Ids], noise: Noise, random: Generator) -> Ids:
+    """Apply BART's noise (Lewis et al. 2020) to words, all but its shuffling of sentences."""
     kept: list[Ids] = []
     # A span takes `span` words on average, or none and only adds its mask.
     opens = noise.infill / (noise.infill + noise.span * (1 - noise.infill))
@@ -49,59 +49,66 @@ def damaged(words: list[Ids], noise: Noise, random: Generator) -> Ids:
     return list(chain(*kept[turn:], *kept[:turn]))
 
 
-def hidden(units: list[Ids], share: float, pieces: range, random: Generator) -> tuple[Ids, Ids]:
-    """BERT's masking (Devlin et al. 2019): the input, and the hidden pieces among padding."""
+def mask_pieces(
+    units: list[Ids], share: float, pieces: range, random: Generator
+) -> tuple[Ids, Ids]:
+    """Apply BERT's masking (Devlin et al. 2019).
+
+    Returns the input, and a target that is padding except where a piece is to be predicted.
+    """
     count = max(1, int(share * len(units) + random.random()))
     chosen = set(random.permutation(len(units))[:count].tolist())
-    seen: Ids = []
-    wanted: Ids = []
+    source: Ids = []
+    target: Ids = []
     for number, unit in enumerate(units):
         chance = random.random() if number in chosen else 1
-        wanted += unit if number in chosen else [PAD] * len(unit)
+        target += unit if number in chosen else [PAD] * len(unit)
         if chance < _MASKED:
-            seen += [MASK] * len(unit)
+            source += [MASK] * len(unit)
         elif chance < _REPLACED:
-            seen += random.integers(pieces.start, pieces.stop, len(unit)).tolist()
+            source += random.integers(pieces.start, pieces.stop, len(unit)).tolist()
         else:
-            seen += unit
-    return seen, wanted
+            source += unit
+    return source, target
 
 
 class Examples:
-    """The source and target that each line of a corpus becomes."""
+    """Turns each line of an unpaired corpus into a source and a target."""
 
     def __init__(self, lines: Any, starts_word: list[bool], joined: bool) -> None:
         self._lines, self._starts_word = lines, starts_word
-        own = lines.sizes.astype(np.int32)
-        halves = np.minimum(own - 1, _HALF)
-        self.sizes = np.maximum(own, halves + np.roll(halves, -1) + 3) if joined else own
+        lengths = lines.sizes.astype(np.int32)
+        halves = np.minimum(lengths - 1, _HALF)
+        self.sizes = np.maximum(lengths, halves + np.roll(halves, -1) + 3) if joined else lengths
 
     def _line(self, number: int) -> Ids:
         return list(self._lines[number % len(self._lines)].tolist()[:-1])
 
     def denoising(self, number: int, noise: Noise, random: Generator) -> tuple[Ids, Ids]:
+        """Return a line with noise, and the line as it was."""
         lines = shuffled = [self._line(number)]
         if random.random() < noise.permute:
             lines = [lines[0][:_HALF], self._line(number + 1)[:_HALF]]
             shuffled = lines[:: random.choice([1, -1])]
-        source = damaged(words_of(list(chain(*shuffled)), self._starts_word), noise, random)
+        source = add_noise(words_of(list(chain(*shuffled)), self._starts_word), noise, random)
         return [*source[: MAX_PIECES - 2], EOS], [*chain(*lines), EOS]
 
     def masked(
         self, number: int, masking: Masking, pieces: range, random: Generator
     ) -> tuple[Ids, Ids]:
+        """Return a line with masked pieces, and the target that holds those pieces."""
         lines = [self._line(number)]
-        seen: Ids = []
-        wanted: Ids = []
+        source: Ids = []
+        target: Ids = []
         if masking.next_sentence:
             follows, second = random.random() < 0.5, self._line(number + 1)[:_HALF]
             other = self._line(int(random.integers(len(self._lines))))[:_HALF]
             lines = [lines[0][:_HALF], second if follows else other]
-            seen, wanted = [BOS], [IS_NEXT if follows else IS_NOT_NEXT]
+            source, target = [BOS], [IS_NEXT if follows else IS_NOT_NEXT]
         for line in lines:
             units = (
                 words_of(line, self._starts_word) if masking.whole_words else [[p] for p in line]
             )
-            shown, asked = hidden(units, masking.share, pieces, random)
-            seen, wanted = [*seen, *shown, EOS], [*wanted, *asked, PAD]
-        return seen, wanted
+            line_source, line_target = mask_pieces(units, masking.share, pieces, random)
+            source, target = [*source, *line_source, EOS], [*target, *line_target, PAD]
+        return source, target

@@ -14,7 +14,10 @@ from stillhouse.subwords.vocabulary import PAD
 
 
 class Features(nn.Module):
-    """From `borrowed`, which the checkpoint holds, or else from the encoder that `hub` loads."""
+    """Projects another encoder's states.
+
+    That encoder is `borrowed`, which the checkpoint holds, or else the one that `hub` loads.
+    """
 
     def __init__(
         self, cfg: ModelConfig, width: int, borrowed: Encoder | None, hub: Callable[[], Any]
@@ -32,11 +35,11 @@ class Features(nn.Module):
         return functional.layer_norm(states.to(self.project.weight), states.shape[2:])
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """What is added to the embeddings."""
+        """Return the vectors that are added to the source's embeddings."""
         vectors = self.project(self.dropout(self._states(tokens)))
         return vectors * vectors.size(2) ** -0.5  # type: ignore[no-any-return]
 
-    def distance(self, tokens: Tensor, own: Tensor) -> Tensor:
-        """The weighted squared error of each piece, summed."""
-        errors = (self.project(own) - self._states(tokens)).float().square().mean(2)
+    def distance(self, tokens: Tensor, states: Tensor) -> Tensor:
+        """Return the weighted squared error between these states and the other encoder's."""
+        errors = (self.project(states) - self._states(tokens)).float().square().mean(2)
         return self.imitation * errors[tokens.ne(PAD)].sum()  # type: ignore[no-any-return]

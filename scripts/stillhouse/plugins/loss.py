@@ -21,7 +21,7 @@ _EVEN_SHARE = 0.1  # of the sampled pieces, drawn without regard to frequency
 
 
 class SoftTargets(NamedTuple):
-    """A teacher's states and output layer, and its share of the target."""
+    """Holds a teacher's states and output layer, and its share of the target."""
 
     states: Tensor
     weight: Tensor
@@ -30,11 +30,12 @@ class SoftTargets(NamedTuple):
 
 
 class FusedLoss(torch.autograd.Function):
-    """Summed cross-entropy against `(1 - smoothing) * one_hot + smoothing * spread`.
+    """Computes the output layer and the summed cross-entropy in one step.
 
-    Soft targets mix the teacher's distribution into that target. Gradients are taken chunk by chunk
-    in the forward pass, so logits are never kept. Rows after the first `count` are fillers.
-    The biases are in fp32, so adding them makes the logits fp32 too.
+    The target is `(1 - smoothing) * one_hot + smoothing * spread`, and soft targets mix a teacher's
+    distribution into it. Gradients are taken chunk by chunk in the forward pass, so logits are
+    never kept. Rows after the first `count` are fillers. The biases are in fp32, so adding them
+    makes the logits fp32 too.
     """
 
     @staticmethod
@@ -46,12 +47,12 @@ class FusedLoss(torch.autograd.Function):
         target: Tensor,
         spread: Tensor,
         smoothing: float,
-        learn: bool,
+        needs_gradient: bool,
         soft_targets: SoftTargets | None = None,
         count: int | None = None,
     ) -> Tensor:
-        own = 1 - soft_targets.share if soft_targets else 1
-        sure, smoothing = own * (1 - smoothing), own * smoothing
+        hard_share = 1 - soft_targets.share if soft_targets else 1
+        confidence, smoothing = hard_share * (1 - smoothing), hard_share * smoothing
         chunk = _CPU_CHUNK_ROWS if states.is_cpu else _GPU_CHUNK_LOGITS // len(weight) // 8 * 8
         count = len(states) if count is None else count
         loss = states.new_zeros((), dtype=torch.float)
@@ -63,19 +64,19 @@ class FusedLoss(torch.autograd.Function):
             part, wanted = states[rows], target[rows][real, None]
             logits = torch.mm(part, weight.T)
             logs = (logits[real] + bias).log_softmax(1)
-            loss -= sure * logs.gather(1, wanted).sum()
+            loss -= confidence * logs.gather(1, wanted).sum()
             loss -= smoothing * (logs.sum(0) @ spread)
             if soft_targets:
-                known = torch.mm(soft_targets.states[rows], soft_targets.weight.T)
-                taught = (known[real] + soft_targets.bias).softmax(1)
-                loss -= soft_targets.share * (taught.flatten() @ logs.flatten())
-            if learn:
+                teacher_logits = torch.mm(soft_targets.states[rows], soft_targets.weight.T)
+                teacher_probs = (teacher_logits[real] + soft_targets.bias).softmax(1)
+                loss -= soft_targets.share * (teacher_probs.flatten() @ logs.flatten())
+            if needs_gradient:
                 # MKL's exp is slow on AMD's processors, and exp2 does not use it.
-                chances = logs.mul_(math.log2(math.e)).exp2_() if logs.is_cpu else logs.exp_()
-                error = chances.sub_(spread, alpha=smoothing)
-                error.scatter_add_(1, wanted, error.new_full(wanted.shape, -sure))
+                probs = logs.mul_(math.log2(math.e)).exp2_() if logs.is_cpu else logs.exp_()
+                error = probs.sub_(spread, alpha=smoothing)
+                error.scatter_add_(1, wanted, error.new_full(wanted.shape, -confidence))
                 if soft_targets:
-                    error.sub_(taught, alpha=soft_targets.share)
+                    error.sub_(teacher_probs, alpha=soft_targets.share)
                 to_bias += error.sum(0)
                 logits[real], logits[len(error) :] = error, 0
                 torch.mm(logits, weight, out=to_states[rows])
@@ -94,7 +95,11 @@ def _places(chosen: Tensor, count: int, multiple: int) -> Tensor:
 
 
 def sample_pieces(target: Tensor, chances: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The targets and a sample of other pieces; each one's chance; the targets' places there."""
+    """Choose the pieces for a sampled softmax: the targets, and a sample of the others.
+
+    Returns those pieces, each one's probability of being chosen, and the targets' places among
+    them.
+    """
     chances = chances.index_fill(0, target, 1.0)
     chosen = torch.rand_like(chances) < chances
     count = int(chosen.sum())
@@ -105,7 +110,7 @@ def sample_pieces(target: Tensor, chances: Tensor) -> tuple[Tensor, Tensor, Tens
 
 
 def sampling_chances(counts: Tensor, size: int) -> Tensor:
-    """Each piece's chance to be scored: rising with its count, and `size` in sum."""
+    """Give each piece a probability to be sampled that rises with its count. They sum to `size`."""
     share = counts.double() ** 0.75
     share = (1 - _EVEN_SHARE) * share / share.sum() + _EVEN_SHARE / len(share)
     chances = (share * size).clamp(max=1)
@@ -116,6 +121,8 @@ def sampling_chances(counts: Tensor, size: int) -> Tensor:
 
 @dataclass
 class FusedConfig(FairseqDataclass):
+    """Holds the loss's settings, as fairseq's registry wants them."""
+
     label_smoothing: float = 0.1
     softmax_sample: int = 0
     consistency: float = 0.0
@@ -123,7 +130,10 @@ class FusedConfig(FairseqDataclass):
 
 @register_criterion("stillhouse_fused", dataclass=FusedConfig)
 class FusedCriterion(FairseqCriterion):
-    """Validation always scores the whole vocabulary, without smoothing."""
+    """Computes the loss of every objective.
+
+    Validation always scores the whole vocabulary, without smoothing.
+    """
 
     def __init__(
         self, task: Any, label_smoothing: float, softmax_sample: int, consistency: float = 0
@@ -138,32 +148,35 @@ class FusedCriterion(FairseqCriterion):
         self.register_buffer("chances", chances, persistent=False)
 
     def forward(self, model: Any, sample: dict[str, Any]) -> tuple[Tensor, int, dict[str, Any]]:
+        """Return the summed loss, the number of pieces predicted, and both for fairseq's log."""
         batches = sample.get("batches", [sample])
         passes = 2 if self.training and self.consistency else 1
-        guesses = model(batches=batches * passes)
+        predictions = model(batches=batches * passes)
         if passes == 2:  # they differ by their dropout (Liang et al. 2021)
-            others = guesses[len(batches) :] + guesses[: len(batches)]
+            teachers = predictions[len(batches) :] + predictions[: len(batches)]
         else:
-            others = list(map(self._taught, batches))
-        found = [self._loss(*each) for each in zip(batches * passes, guesses, others, strict=True)]
-        loss = torch.stack([loss for loss, _ in found]).sum() / passes
-        tokens = sum(count for _, count in found) // passes
+            teachers = list(map(self._teacher_prediction, batches))
+        losses = [
+            self._loss(*each) for each in zip(batches * passes, predictions, teachers, strict=True)
+        ]
+        loss = torch.stack([loss for loss, _ in losses]).sum() / passes
+        tokens = sum(count for _, count in losses) // passes
         return loss, tokens, {"loss": loss.detach(), "ntokens": tokens}
 
     @torch.no_grad()
-    def _taught(self, batch: Batch) -> Prediction | None:
+    def _teacher_prediction(self, batch: Batch) -> Prediction | None:
         if not (self.training and self.teacher and batch["objective"] == "translate"):
             return None
         return self.teacher[0].prediction(batch)
 
     def _loss(
-        self, batch: Batch, prediction: Prediction, known: Prediction | None
+        self, batch: Batch, prediction: Prediction, teacher: Prediction | None
     ) -> tuple[Tensor, int]:
-        """The summed loss, and the number of pieces predicted. `known` is learnt from too."""
-        asked = prediction.target.flatten().ne(PAD)
+        """Return the summed loss and its pieces. `teacher` gives soft targets."""
+        predicted = prediction.target.flatten().ne(PAD)
         counted = prediction.target is batch["target"] and batch.get("ntokens")
-        count = counted or int(asked.sum())
-        real = _places(asked, count, _ROUND_ROWS)
+        count = counted or int(predicted.sum())
+        real = _places(predicted, count, _ROUND_ROWS)
         target = prediction.target.flatten()[real]
         spread, pieces = torch.ones_like(prediction.bias, dtype=torch.float), None
         if self.training and self.chances is not None:
@@ -189,10 +202,12 @@ class FusedCriterion(FairseqCriterion):
             )
             return loss + prediction.penalty, count
         soft_targets = None
-        if known is not None:
+        if teacher is not None:
             with torch.no_grad():
                 share = self.consistency or self.teacher_share
-                soft_targets = SoftTargets(known.states.flatten(0, 1)[real], *layer(known), share)
+                soft_targets = SoftTargets(
+                    teacher.states.flatten(0, 1)[real], *layer(teacher), share
+                )
         states = prediction.states.flatten(0, 1).index_select(0, real)
         smoothing = self.smoothing if self.training else 0.0
         settings = (spread / spread.sum(), smoothing, torch.is_grad_enabled(), soft_targets, count)
@@ -202,10 +217,12 @@ class FusedCriterion(FairseqCriterion):
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+        """Log the loss in bits for each piece, for fairseq's tools."""
         loss = sum(log["loss"] for log in logging_outputs)
         tokens = sum(log["ntokens"] for log in logging_outputs)
         metrics.log_scalar("loss", loss / max(tokens, 1) / math.log(2), tokens, round=4)
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:
+        """Tell fairseq that ranks may add up their logs."""
         return True

@@ -18,7 +18,10 @@ from stillhouse.subwords.word_alignment import FERTILITIES
 
 
 def draw(size: int, count: int, epoch: int, seed: int) -> NDArray[np.int64]:
-    """This epoch's `count` of `size` lines. No line recurs before every line has had its turn."""
+    """Draw an epoch's `count` of `size` lines.
+
+    No line recurs before every line has had its turn.
+    """
     start, end = (epoch - 1) * count, epoch * count
     rounds = [
         np.random.default_rng([seed, turn]).permutation(size)[
@@ -30,7 +33,10 @@ def draw(size: int, count: int, epoch: int, seed: int) -> NDArray[np.int64]:
 
 
 def lines_drawn(parts: Sequence[Part], sizes: Sequence[int], temperature: float) -> list[int]:
-    """Each part's lines in an epoch. A direction's share goes with its size to 1/`temperature`."""
+    """Count the lines that an epoch draws from each part.
+
+    A direction's share goes with its size to the power of 1/`temperature`.
+    """
     real: Counter[object] = Counter()
     for part, size in zip(parts, sizes, strict=True):
         real[part.pair] += size * (part.ratio is None)
@@ -45,25 +51,28 @@ def lines_drawn(parts: Sequence[Part], sizes: Sequence[int], temperature: float)
 
 
 class Ragged(NamedTuple):
-    """Lines of unequal length: all their values in a row, and how many each line has."""
+    """Holds lines of unequal length: all their values in a row, and how many each line has."""
 
     values: Numbers
     sizes: Numbers
 
     @classmethod
     def of(cls, lines: Sequence[Sequence[int]]) -> "Ragged":
+        """Pack lists of ids."""
         return cls(np.fromiter(chain(*lines), np.int64), np.array(list(map(len, lines))))
 
     @classmethod
     def read(cls, stored: IdLines, lines: Numbers) -> "Ragged":
+        """Read these lines of a binarised corpus."""
         return cls(stored.joined(lines), stored.sizes[lines])
 
     @classmethod
     def joined(cls, each: Sequence["Ragged"]) -> "Ragged":
+        """Concatenate several sets of lines."""
         return cls(*map(np.concatenate, zip(*each, strict=True)))
 
-    def after(self, prefix: Sequence[int]) -> "Ragged":
-        """With `prefix` before every line."""
+    def prefixed(self, prefix: Sequence[int]) -> "Ragged":
+        """Put `prefix` before every line."""
         if not prefix:
             return self
         starts = np.repeat(self.sizes.cumsum() - self.sizes, len(prefix))
@@ -75,7 +84,7 @@ Sides = dict[str, Ragged]  # "source", "target" and perhaps "fertilities"
 
 
 class _Corpus:
-    """One part of a mixture. Its tags and its noise are added as lines are read."""
+    """Reads one part of a mixture, and adds its tags and its noise."""
 
     def __init__(self, part: Part, langs: tuple[str, str], dictionary: Dictionary) -> None:
         langs = part.pair or langs
@@ -99,7 +108,7 @@ class _Corpus:
             self.target_sizes = self._examples.sizes
 
     def stored(self, lines: Numbers) -> Sides:
-        source = Ragged.read(self._source, lines).after(self._tags)
+        source = Ragged.read(self._source, lines).prefixed(self._tags)
         return {"source": source, "target": Ragged.read(self._target, lines)}
 
     def examples(self, lines: Numbers, random: np.random.Generator) -> Sides:
@@ -108,19 +117,19 @@ class _Corpus:
             sides = self.stored(lines)
             if self._fertilities:  # tags before the source become nothing
                 counts = Ragged.read(self._fertilities, lines)
-                sides["fertilities"] = counts.after([0] * len(self._tags))
+                sides["fertilities"] = counts.prefixed([0] * len(self._tags))
             return sides
         if part.objective == "masked":
             made = [examples.masked(n, part.masking, self._ordinary, random) for n in lines]
         else:
             made = [examples.denoising(n, part.noise, random) for n in lines]
         source, target = map(Ragged.of, zip(*made, strict=True))
-        unasked = [PAD] * len(self._tags) if part.objective == "masked" else []
-        return {"source": source.after(self._tags), "target": target.after(unasked)}
+        padding = [PAD] * len(self._tags) if part.objective == "masked" else []
+        return {"source": source.prefixed(self._tags), "target": target.prefixed(padding)}
 
 
 class Mixture:
-    """The lines of all parts, numbered through."""
+    """Numbers the lines of all parts as one dataset."""
 
     def __init__(
         self,
@@ -138,19 +147,20 @@ class Mixture:
         self.draws, self.seed = lines_drawn(parts, self.part_sizes, temperature), seed
 
     def drawn(self, epoch: int) -> NDArray[np.int64]:
+        """Return the numbers of the lines that an epoch trains on."""
         parts = zip(self._starts, self.part_sizes, self.draws, strict=True)
         return np.concatenate([at + draw(size, n, epoch, self.seed) for at, size, n in parts])
 
     def stored(self, lines: Numbers) -> Sides:
-        """The lines without noise."""
-        return _joined([corpus.stored(own) for corpus, own in self._by_corpus(lines)])
+        """Read lines as they are stored, without noise."""
+        return _joined([corpus.stored(its_lines) for corpus, its_lines in self._by_corpus(lines)])
 
     def examples(self, lines: Numbers, epoch: int) -> dict[str, Sides]:
-        """What the lines become in an epoch, by objective."""
+        """Read lines with this epoch's noise, grouped by objective."""
         random = np.random.default_rng([self.seed, epoch, int(lines[0])])
         groups = defaultdict(list)
-        for corpus, own in self._by_corpus(lines):
-            groups[corpus.objective].append(corpus.examples(own, random))
+        for corpus, its_lines in self._by_corpus(lines):
+            groups[corpus.objective].append(corpus.examples(its_lines, random))
         return {objective: _joined(group) for objective, group in groups.items()}
 
     def _by_corpus(self, lines: Numbers) -> Iterator[tuple[_Corpus, Numbers]]:

@@ -9,7 +9,7 @@ from stillhouse.config.recipe import Shape
 
 
 class ModelConfig(Shape):
-    """A model's shape, the training settings that its layers read, and the models inside it."""
+    """Adds to a shape the training settings that layers read, and the models inside it."""
 
     dropout: float = 0.1
     glancing: float = 0.0

@@ -7,7 +7,7 @@ CPU that takes ten times as long as a small model's matrix product itself.
 import math
 
 
-def rounded_up(size: int, rungs_to_double: int = 8) -> int:
-    """The next rung of a ladder. By default that is 1 to 16, then 18, 20, ... 32, 36, 40, ..."""
-    step = 1 << max(0, (size // rungs_to_double).bit_length() - 1)
+def rounded_up(size: int, steps_to_double: int = 8) -> int:
+    """Round a size up to its bucket. By default those are 1 to 16, then 18, 20, ... 32, 36, ..."""
+    step = 1 << max(0, (size // steps_to_double).bit_length() - 1)
     return math.ceil(size / step) * step

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from stillhouse.plugins.blocks import (
     Attention,
-    Average,
+    AverageAttention,
     Cache,
     Dropout,
     FeedForward,
@@ -22,14 +22,14 @@ Encoded = dict[str, Tensor]
 Caches = dict[str, Cache]
 
 _IN_PLACE_OF_ATTENTION: dict[str, Callable[[int], nn.Module]] = {
-    "average": Average,
+    "average": AverageAttention,
     "sru": partial(SimpleRecurrence, reset=True),
     "ssru": partial(SimpleRecurrence, reset=False),
 }
 
 
 class Adapters(nn.ModuleList):
-    """One bottleneck for all lines, or one for each language."""
+    """Adds a bottleneck layer's output: one for all lines, or one for each language."""
 
     def forward(self, states: Tensor, encoded: Encoded) -> Tensor:
         if len(self) == 1:
@@ -41,9 +41,12 @@ class Adapters(nn.ModuleList):
 
 
 class Layer(nn.Module):
+    """Applies one pre-norm Transformer layer of the encoder or the decoder."""
+
     def __init__(self, cfg: ModelConfig, decoder: bool, languages: int) -> None:
         super().__init__()
         other = _IN_PLACE_OF_ATTENTION.get(cfg.self_attention) if decoder else None
+        # Checkpoints have the self-attention as `own`, and the cross-attention as `source`.
         self.own = other(cfg.width) if other else Attention(cfg.width, cfg.heads)
         self.source = Attention(cfg.width, cfg.heads) if decoder else None
         self.feed_forward = FeedForward(cfg.width, cfg.feed_forward, cfg.gated)
@@ -67,7 +70,10 @@ class Layer(nn.Module):
 
 
 class Stack(nn.Module):
-    """Embeddings, layers and a last norm. Without a mask or a cache, attention is causal."""
+    """Holds one side's embeddings, layers and last norm.
+
+    Without a mask or a cache, attention is causal.
+    """
 
     def __init__(self, cfg: ModelConfig, embedding: nn.Embedding, layers: list[nn.Module]) -> None:
         super().__init__()
@@ -76,8 +82,8 @@ class Stack(nn.Module):
         self.layers = nn.ModuleList(layers)
         self.norm = nn.LayerNorm(cfg.width)
 
-    def placed(self, vectors: Tensor, start: int = 0) -> Tensor:
-        """The first layer's input, from vectors of the embeddings' scale."""
+    def prepare_input(self, vectors: Tensor, start: int = 0) -> Tensor:
+        """Make the first layer's input: scale the embeddings, add positions and drop out."""
         width = vectors.size(2)
         positions = sinusoids(width, vectors.device, vectors.dtype)[start : start + vectors.size(1)]
         return self.dropout(torch.add(positions, vectors, alpha=width**0.5))  # type: ignore[no-any-return]

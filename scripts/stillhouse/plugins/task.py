@@ -23,23 +23,29 @@ _SAMPLED_PAIRS = 100_000
 
 @register_task("stillhouse_translation", dataclass=TranslationConfig)
 class MixedTranslationTask(TranslationTask):
-    """`data` is a folder with the one dictionary, such as a model folder."""
+    """Trains on a mixture of corpora.
+
+    `data` is a folder with the dictionary, such as a model folder.
+    """
 
     hub_folder: Path | None = None  # of a Hugging Face encoder that is not in that folder
 
     @classmethod
     def setup_task(cls, cfg: TranslationConfig, **_: Any) -> "MixedTranslationTask":
+        """Load the one dictionary that source and target share."""
         dictionary = Dictionary.load(str(Path(cfg.data, DICTIONARY_FILE)))
         return cls(cfg, dictionary, dictionary)
 
     def load_parts(
         self, split: str, parts: Sequence[Part], seed: int, temperature: float = 1
     ) -> None:
+        """Open binarised corpora as the dataset of a split."""
         langs = (self.cfg.source_lang, self.cfg.target_lang)
         self.datasets[split] = Mixture(parts, langs, self.target_dictionary, seed, temperature)
 
     @cached_property
     def hub_states(self) -> HubStates:
+        """The Hugging Face encoder that gives features, loaded on first use."""
         folder = self.hub_folder or Path(self.cfg.data, ENCODER_FOLDER)
         return HubStates(folder, Vocabulary(Path(self.cfg.data, MODEL_FILE)))
 
@@ -52,5 +58,6 @@ class MixedTranslationTask(TranslationTask):
 
     @cached_property
     def target_counts(self) -> Tensor:
+        """How often each piece occurs in the sampled targets."""
         targets = torch.from_numpy(self.sampled_pairs["target"].values.astype(np.int64))
         return targets.bincount(minlength=len(self.target_dictionary))

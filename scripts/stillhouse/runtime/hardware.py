@@ -19,7 +19,7 @@ _CAPABILITY_ATTRIBUTES = (75, 76)
 
 
 class Build(NamedTuple):
-    """One of the builds of the pinned torch."""
+    """Describes one of the builds of the pinned torch."""
 
     cuda: int
     capabilities: range  # of the cards that it has kernels for, as in sm_75
@@ -33,7 +33,7 @@ TORCH_BUILDS = {
 
 
 class Card(NamedTuple):
-    """A GPU as its driver describes it."""
+    """Describes a GPU, as its driver reports it."""
 
     name: str
     capability: int  # 70 for sm_70
@@ -41,6 +41,7 @@ class Card(NamedTuple):
 
     @property
     def driver(self) -> str:
+        """The driver's release and CUDA version, in words."""
         file = Path("/proc/driver/nvidia/version")
         release = re.search(r"\d{3}\.[\d.]+", file.read_text() if file.exists() else "")
         name = f"driver {release[0]}" if release else "a driver"
@@ -49,7 +50,7 @@ class Card(NamedTuple):
 
 @dataclass(frozen=True)
 class Compute:
-    """A job's share of the machines. It never decides whether a job reruns."""
+    """Describes a job's share of the machines. It never decides whether a job reruns."""
 
     threads: int = 1
     gpu: bool = False
@@ -66,15 +67,17 @@ class Compute:
 
 
 def usable_cores() -> int:
+    """Count the cores that this process may run on."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def child_environment() -> dict[str, str]:
-    """For a Python process that must find the modules that this one finds."""
+    """Return an environment in which a new Python finds the modules that this one finds."""
     return {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 def processor_name() -> str:
+    """Return the CPU's model name."""
     info = Path("/proc/cpuinfo")
     lines = info.read_text().split("\n") if info.exists() else []
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
@@ -182,7 +185,7 @@ def _build_for(card: Card, version: str) -> str:
 
 
 def ctranslate2_problem(error: Exception) -> str:
-    """The cause and the remedy for an error that CTranslate2 raised on a GPU."""
+    """Give the cause and the remedy for an error that CTranslate2 raised on a GPU."""
     try:
         card = first_card()
     except UserError as no_gpu:
@@ -213,13 +216,16 @@ def ctranslate2_problem(error: Exception) -> str:
             "another process holds the card, which admits only one. Give each job its own GPU"
         ),
     }
-    known = (cause for sign, cause in causes.items() if re.search(sign, str(error)))
+    matching = (cause for sign, cause in causes.items() if re.search(sign, str(error)))
     other = f"{error}. It is built for CUDA 12.8, and this is {card.driver}"
-    return f"CTranslate2 cannot use the {card.name}: {next(known, other)}"
+    return f"CTranslate2 cannot use the {card.name}: {next(matching, other)}"
 
 
 def choose_precision(asked: Precision | Literal["auto"], gpu: bool) -> Precision:
-    """bf16 where the hardware has it; else fp16 on a GPU and fp32 on a CPU."""
+    """Resolve a precision for this device.
+
+    `auto` is bf16 where the hardware has it, else fp16 on a GPU and fp32 on a CPU.
+    """
     import torch
 
     if not gpu:

@@ -120,7 +120,7 @@ def _pip(what: str, *arguments: str) -> None:
     importlib.invalidate_caches()
 
 
-def own_environment(pins: Path) -> Path:
+def isolated_environment(pins: Path) -> Path:
     """Make a cached environment with these pins, and return its Python.
 
     It borrows from ours the packages that the pins leave open.

@@ -10,7 +10,7 @@ PLUGINS = _PACKAGE / "plugins"  # for fairseq's `--user-dir`
 
 
 def user_cache() -> Path:
-    """For what the commands download, and for locks that hold across experiments."""
+    """Return the user's cache folder, for downloads and for locks across experiments."""
     from platformdirs import user_cache_path
 
     return user_cache_path("stillhouse", ensure_exists=True)

@@ -41,6 +41,7 @@ class Progress:
         self._started = self._shown = time.monotonic()
 
     def show(self, done: int, total: int | None = None, note: str = "") -> None:
+        """Log the count, with the rate or the time left, if an interval has passed."""
         now = time.monotonic()
         if now - self._shown < INTERVAL_SECONDS or done == self._first:
             return
@@ -54,6 +55,7 @@ class Progress:
 
 
 def track(items: Iterable[T], unit: str = "lines", total: int | None = None) -> Iterator[T]:
+    """Yield the items, and log the progress through them."""
     progress = Progress(unit)
     for done, item in enumerate(items):
         if done % 256 == 0:

@@ -23,18 +23,22 @@ def _draws(lines: int) -> NDArray[np.float32]:
 
 
 def resampled(scorer: Scorer, metric: str, statistics: Statistics) -> list[float]:
+    """Return the metric's score on each bootstrap resample of the lines."""
     sums = _draws(len(statistics)) @ statistics.astype(np.float32)
     return [scorer.value(metric, row) for row in sums.tolist()]
 
 
 def interval(scores: Sequence[float]) -> float:
-    """Half the width of the 95% interval."""
+    """Return half the width of the 95% interval."""
     ordered, tail = sorted(scores), len(scores) // 40
     return (ordered[-1 - tail] - ordered[tail]) / 2
 
 
 def p_value(difference: float, one: Sequence[float], other: Sequence[float]) -> float:
-    """Equal scores do not differ. sacreBLEU counts only larger gaps, and gives them its least p."""
+    """Return the paired bootstrap's p-value for the difference between two systems.
+
+    Equal scores do not differ. sacreBLEU counts only larger gaps, and gives them its least p.
+    """
     if not difference:
         return 1.0
     gaps = np.abs(np.subtract(one, other))

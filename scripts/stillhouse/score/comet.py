@@ -9,7 +9,7 @@ from statistics import fmean
 from stillhouse.corpus.folder import column_of
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute
-from stillhouse.runtime.install import COMET_PINS, own_environment
+from stillhouse.runtime.install import COMET_PINS, isolated_environment
 from stillhouse.score.evaluate import OUTPUT_FILE, SCORES_FILE
 from stillhouse.text.lines import read_lines
 
@@ -48,7 +48,7 @@ def download_comet(name: str | None, folder: Path | None) -> None:
 def _run(name: str | None, folder: Path | None, *task: str) -> bool:
     """Run COMET, and say whether that worked. It goes online only if the cache lacks a file."""
     model = str(folder / "checkpoints/model.ckpt" if folder else name)
-    command = [str(own_environment(COMET_PINS)), "-I", "-c", _PROGRAM, model, *task]
+    command = [str(isolated_environment(COMET_PINS)), "-I", "-c", _PROGRAM, model, *task]
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "STILLHOUSE_CACHE_FIRST": "1"}
     status = subprocess.run(command, env=offline, check=False).returncode
     if status == _CANNOT_LOAD:
@@ -66,7 +66,10 @@ def score_comet(
     name: str | None = None,
     folder: Path | None = None,
 ) -> None:
-    """The model is on the hub by `name`, or in the user's `folder`. Scores are times 100."""
+    """Write a translation's COMET score, times 100.
+
+    The model is on the hub by `name`, or in the user's `folder`.
+    """
     columns = column_of(test, source), read_lines(translated / OUTPUT_FILE), column_of(test, target)
     lines = [
         {"src": one, "mt": made, "ref": other} for one, made, other in zip(*columns, strict=True)

@@ -26,7 +26,10 @@ _LENGTH_CUTS = (0.25, 0.5, 0.75, 0.9)  # quantiles
 
 
 def translate_test(out: Path, model: Path, test: Path, compute: Compute) -> None:
-    """On a CPU, speed is taken on one thread by processor time, which other jobs barely move."""
+    """Translate a test set, and record the speed.
+
+    On a CPU, speed is taken on one thread by processor time, which other jobs barely move.
+    """
     from stillhouse.decode.translator import Translator
 
     translator = Translator(model, threads=1, gpu=compute.gpu)
@@ -49,7 +52,7 @@ def translate_test(out: Path, model: Path, test: Path, compute: Compute) -> None
 
 
 def take_output(out: Path, file: Path, test: Path) -> None:
-    """Another system's translation of a test set."""
+    """Copy another system's translation of a test set, after checking its number of lines."""
     lines = list(read_lines(file))
     if len(lines) != lines_in(test):
         raise UserError(f"{file} has {len(lines):,} lines, and the test set {lines_in(test):,}")
@@ -66,45 +69,51 @@ def score_test(
     references: list[Path] | None = None,
     language_id: Path | None = None,
 ) -> None:
-    """Without translations, score the source itself. `references` are further ones."""
+    """Write a translation's scores, with their resamples and BLEU by length.
+
+    Without translations, it scores the source itself. `references` are further ones.
+    """
     sources, files = list(column_of(test, source)), references or []
     output = list(read_lines(translated / OUTPUT_FILE)) if translated else sources
     columns = [column_of(test, target), *map(read_lines, files)]
     rows = aligned(columns, ["the test set", *map(str, files)])
     scorer = Scorer(target, list(zip(*rows, strict=True)))
-    found: dict[str, Any] = json.loads((translated / _SPEED_FILE).read_text()) if translated else {}
+    scores: dict[str, Any] = (
+        json.loads((translated / _SPEED_FILE).read_text()) if translated else {}
+    )
     statistics = {metric: scorer.statistics(metric, [output])[0] for metric in SIGNATURES}
-    for metric, own in statistics.items():
-        found |= {
-            metric: scorer.value(metric, own.sum(0)),
+    for metric, counts in statistics.items():
+        scores |= {
+            metric: scorer.value(metric, counts.sum(0)),
             SIGNATURES[metric]: scorer.signature(metric),
         }
-    found["resampled"] = {
-        metric: resampled(scorer, metric, own) for metric, own in statistics.items()
+    scores["resampled"] = {
+        metric: resampled(scorer, metric, counts) for metric, counts in statistics.items()
     }
     lengths = np.array([count_words(line, source) for line in sources])
-    found["by_length"] = _by_length(scorer, statistics["bleu"], lengths)
+    scores["by_length"] = _by_length(scorer, statistics["bleu"], lengths)
     if language_id:
         from stillhouse.corpus.langid import LanguageId
 
         right = {"", *close_languages(target)}  # a line too short to tell has no label
         labels = LanguageId(language_id).labels(output)
-        found["wrong_language"] = 100 * fmean(label not in right for label in labels)
-    (out / SCORES_FILE).write_text(json.dumps(found))
+        scores["wrong_language"] = 100 * fmean(label not in right for label in labels)
+    (out / SCORES_FILE).write_text(json.dumps(scores))
 
 
 def _by_length(scorer: Scorer, bleu: Statistics, lengths: Statistics) -> list[dict[str, Any]]:
     groups = np.searchsorted(np.quantile(lengths, _LENGTH_CUTS), lengths)
     return [
         {
-            "words": f"{lengths[own].min()}-{lengths[own].max()}",
-            "lines": int(own.sum()),
-            "bleu": scorer.value("bleu", bleu[own].sum(0)),
+            "words": f"{lengths[members].min()}-{lengths[members].max()}",
+            "lines": int(members.sum()),
+            "bleu": scorer.value("bleu", bleu[members].sum(0)),
         }
-        for own in (groups == group for group in np.unique(groups))
+        for members in (groups == group for group in np.unique(groups))
     ]
 
 
 def publish_output(out: list[Path], translated: Path) -> None:
+    """Copy a test set's translation to where users look for it."""
     with atomic(out[0]) as partial:
         shutil.copyfile(translated / OUTPUT_FILE, partial)

@@ -16,22 +16,25 @@ def score_files(
     ter: bool = False,
     paired: bool = False,
 ) -> list[dict[str, Any]]:
-    """With `paired`, each score has its interval, and its p-value against the first output."""
+    """Score each output file against the references, and return a row for each.
+
+    With `paired`, each score has its interval, and its p-value against the first output.
+    """
     columns = read_columns([*references, *outputs])
     scorer = Scorer(lang, columns[: len(references)], tokenize)
     rows: list[dict[str, Any]] = [{"system": str(output)} for output in outputs]
     for metric in ["bleu", "chrf"] + ["ter"] * ter:
         statistics = scorer.statistics(metric, columns[len(references) :])
-        for row, own in zip(rows, statistics, strict=True):
+        for row, values in zip(rows, statistics, strict=True):
             row[metric], row[SIGNATURES[metric]] = (
-                scorer.value(metric, own.sum(0)),
+                scorer.value(metric, values.sum(0)),
                 scorer.signature(metric),
             )
-        samples = [bootstrap.resampled(scorer, metric, own) for own in statistics if paired]
-        for row, own in zip(rows, samples, strict=False):
-            row[f"{metric}_ci"] = bootstrap.interval(own)
+        samples = [bootstrap.resampled(scorer, metric, values) for values in statistics if paired]
+        for row, values in zip(rows, samples, strict=False):
+            row[f"{metric}_ci"] = bootstrap.interval(values)
             if row is not rows[0]:
                 row[f"{metric}_p"] = bootstrap.p_value(
-                    row[metric] - rows[0][metric], own, samples[0]
+                    row[metric] - rows[0][metric], values, samples[0]
                 )
     return rows

@@ -21,15 +21,16 @@ _SECONDS = 1.5  # after which throughput is not timed again, nor latency on more
 
 
 def measure_models(out: Path, models: list[Path], valid: Path, setup: dict[str, Any]) -> None:
-    found = []
+    """Time each model on the validation set, and write the measurements."""
+    measures = []
     for model in track(models, "models", len(models)):
         arguments = [model, valid, setup["threads"], int(setup["device"] == "gpu")]
         command = [sys.executable, "-m", __name__, *map(str, arguments)]
         done = subprocess.run(command, stdout=subprocess.PIPE, env=child_environment(), check=False)
         if done.returncode:
             raise UserError(f"{model} could not be timed")
-        found.append(json.loads(done.stdout))
-    (out / MEASURES_FILE).write_text(json.dumps(found))
+        measures.append(json.loads(done.stdout))
+    (out / MEASURES_FILE).write_text(json.dumps(measures))
 
 
 def _measure(model: Path, valid: Path, threads: int, gpu: bool) -> dict[str, Any]:

@@ -54,21 +54,27 @@ class Scorer:
             metric.num_refs = len(references)
 
     def signature(self, metric: str) -> str:
+        """Return sacreBLEU's signature for a metric."""
         return str(self._metrics[metric].get_signature())
 
     def value(self, metric: str, sums: Statistics | list[float]) -> float:
+        """Compute a metric from the sums of its line statistics."""
         return float(self._metrics[metric]._compute_score_from_stats(list(sums)).score)
 
     def score(self, metric: str, output: Lines) -> float:
+        """Compute a metric for one output."""
         return self.value(metric, self.statistics(metric, [output])[0].sum(0))
 
     def statistics(self, metric: str, outputs: Sequence[Lines]) -> Statistics:
-        """Those of each output."""
-        own, lines = self._metrics[metric], len(self._references[0])
+        """Count a metric's statistics for each line of each output."""
+        implementation, lines = self._metrics[metric], len(self._references[0])
         for output in outputs:
             if len(output) != lines:
                 raise UserError(f"{len(output):,} lines of output for {lines:,} references")
-        texts = [list(map(own._preprocess_segment, text)) for text in (*self._references, *outputs)]
+        texts = [
+            list(map(implementation._preprocess_segment, text))
+            for text in (*self._references, *outputs)
+        ]
         if metric == "ter":
             return self._count_edits(texts)
         size = max(1, _BLOCK_CHARACTERS * lines // (1 + sum(len(n) for t in texts for n in t)))
@@ -83,8 +89,11 @@ class Scorer:
         return np.array(
             [
                 [
-                    (min(count_edits(line, each) for each in own), fmean(map(len, own)))
-                    for line, own in zip(output, references, strict=True)
+                    (
+                        min(count_edits(line, each) for each in its_references),
+                        fmean(map(len, its_references)),
+                    )
+                    for line, its_references in zip(output, references, strict=True)
                 ]
                 for output in words[len(self._references) :]
             ]
@@ -106,7 +115,7 @@ class Scorer:
 
 
 def read_columns(paths: Sequence[Path]) -> list[Lines]:
-    """Files that must have the same number of lines."""
+    """Read files that must have the same number of lines."""
     rows = aligned([read_lines(path) for path in paths], [str(path) for path in paths])
     if not (columns := list(zip(*rows, strict=True))):
         raise UserError(f"{paths[0]} is empty")

@@ -37,22 +37,33 @@ def _by_line(matches: Counts, line_of: Counts, lines: int) -> Counts:
 
 
 def bleu_statistics(texts: Sequence[Sequence[str]], references: int, orders: int) -> Counts:
-    """By output, line and figure. `texts` are tokenised, and the references come first."""
+    """Count BLEU's statistics, indexed by output, line and statistic.
+
+    `texts` are tokenised, and the references come first.
+    """
     words = [[line.split() for line in text] for text in texts]
     lengths = np.array([list(map(len, text)) for text in words])
     flat = list(chain.from_iterable(chain(*words)))
     ids = np.fromiter(map(dict(zip(flat, count())).get, flat), np.int64)
-    own, theirs = lengths[references:], np.sort(lengths[:references], axis=0)
-    closest = np.take_along_axis(theirs, abs(theirs[:, None] - own).argmin(0), 0)
+    output_sizes, reference_sizes = lengths[references:], np.sort(lengths[:references], axis=0)
+    closest = np.take_along_axis(
+        reference_sizes, abs(reference_sizes[:, None] - output_sizes).argmin(0), 0
+    )
     right = [
-        _by_line(np.minimum(counts[references:], counts[:references].max(0)), line_of, own.shape[1])
+        _by_line(
+            np.minimum(counts[references:], counts[:references].max(0)),
+            line_of,
+            output_sizes.shape[1],
+        )
         for counts, line_of in _grams(ids, lengths, references, orders)
     ]
-    return np.stack([own, closest, *right, *((own - n).clip(0) for n in range(orders))], -1)
+    return np.stack(
+        [output_sizes, closest, *right, *((output_sizes - n).clip(0) for n in range(orders))], -1
+    )
 
 
 def chrf_statistics(texts: Sequence[Sequence[str]], references: int, orders: int) -> Counts:
-    """By reference, output, line and figure."""
+    """Count chrF's statistics, indexed by reference, output, line and statistic."""
     letters = [["".join(line.split()) for line in text] for text in texts]
     lengths = np.array([list(map(len, text)) for text in letters])
     ids = np.frombuffer("".join(map("".join, letters)).encode("utf-32-le"), np.uint32)
@@ -61,8 +72,12 @@ def chrf_statistics(texts: Sequence[Sequence[str]], references: int, orders: int
         _grams(ids.astype(np.int64), lengths, references, orders)
     ):
         totals = (lengths - order).clip(0)
-        for number, found in enumerate(figures):
-            own, theirs = np.broadcast_arrays(totals[references:], totals[number])
+        for number, columns in enumerate(figures):
+            in_output, in_reference = np.broadcast_arrays(totals[references:], totals[number])
             matches = np.minimum(counts[references:], counts[number])
-            found += [own * (theirs > 0), theirs, _by_line(matches, line_of, own.shape[1])]
-    return np.array([np.stack(found, -1) for found in figures])
+            columns += [
+                in_output * (in_reference > 0),
+                in_reference,
+                _by_line(matches, line_of, in_output.shape[1]),
+            ]
+    return np.array([np.stack(columns, -1) for columns in figures])

@@ -42,9 +42,10 @@ _SPANS: dict[str, Callable[[Random], str]] = {
 
 
 def score_robustness(out: Path, model: Path, test: Path, compute: Compute) -> None:
-    """chrF ignores case. `intact` is the share of spans that come through once and unchanged.
+    """Write a model's chrF, ignoring case, for each kind of changed input.
 
-    For single words it is the share of translations that are no longer than two words.
+    `intact` is the share of spans that come through once and unchanged. For single words it is the
+    share of translations that are no longer than two words.
     """
     translator, random = Translator(model, threads=1, gpu=compute.gpu), Random(0)
     langs = (translator.info.source, translator.info.target)

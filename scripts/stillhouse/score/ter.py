@@ -21,7 +21,7 @@ _UNREACHED = 2**30
 
 
 def count_edits(output: Sequence[str], reference: Sequence[str]) -> int:
-    """The shifts, insertions, deletions and substitutions that turn one into the other."""
+    """Count the shifts, insertions, deletions and substitutions from output to reference."""
     ids = dict(zip([*output, *reference], count()))
     words: Words = [ids[word] for word in output]
     wanted = [ids[word] for word in reference]

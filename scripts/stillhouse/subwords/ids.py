@@ -16,6 +16,7 @@ Numbers = NDArray[np.integer[Any]]
 
 
 def write_index(path: Path, sizes: NDArray[np.int32], dtype: np.dtype[np.generic]) -> None:
+    """Write the `.idx` file for lines of these sizes."""
     # fairseq's own builder takes one tensor a sentence and would import torch into this job.
     starts = (np.cumsum(sizes, dtype=np.int64) - sizes) * dtype.itemsize
     with path.open("wb") as index:
@@ -30,11 +31,15 @@ def _index(folder: Path, name: str) -> tuple[np.dtype[Any], Numbers, Numbers]:
     *_, code, count = _HEADER.unpack_from(index.data)
     sizes = np.frombuffer(index, np.int32, count, _HEADER.size)
     starts = np.frombuffer(index, np.int64, count, _HEADER.size + sizes.nbytes)
-    return next(dtype for dtype, own in _DTYPE_CODES.items() if own == code), sizes, starts
+    return (
+        next(dtype for dtype, its_code in _DTYPE_CODES.items() if its_code == code),
+        sizes,
+        starts,
+    )
 
 
 def read_ids(folder: Path, lang: str) -> Iterator[NDArray[np.int32]]:
-    """Each line of a binarised corpus in turn, with its end of sentence."""
+    """Yield each line of a binarised corpus in turn, with its end of sentence."""
     dtype, sizes, _ = _index(folder, lang)
     with (folder / f"{lang}.bin").open("rb") as file:
         for size in sizes:
@@ -42,7 +47,7 @@ def read_ids(folder: Path, lang: str) -> Iterator[NDArray[np.int32]]:
 
 
 class IdLines:
-    """Any lines of a binarised corpus. fairseq's reader takes several torch calls for each."""
+    """Reads any lines of a binarised corpus, without the torch calls of fairseq's reader."""
 
     def __init__(self, folder: Path, name: str) -> None:
         dtype, self.sizes, self._bytes_before = _index(folder, name)
@@ -56,7 +61,7 @@ class IdLines:
         return self._ids[start : start + self.sizes[line]]
 
     def joined(self, lines: Numbers) -> Numbers:
-        """The ids of these lines, one line after another."""
+        """Return the ids of these lines, one line after another."""
         sizes, starts = self.sizes[lines], self._bytes_before[lines] // self._ids.itemsize
         moves = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
         return np.asarray(self._ids[moves + np.arange(len(moves))])

@@ -15,7 +15,10 @@ _MOST_LINES = 2_000_000
 def learn_vectors(
     out: Path, data: list[Path], subwords: Path, method: str, width: int, epochs: int
 ) -> None:
-    """A row for each piece, of length one; zeros for a piece that the text lacks."""
+    """Train fastText on the pieces, and write a unit vector for each.
+
+    A piece that the text lacks gets zeros.
+    """
     import fasttext
 
     stored = (

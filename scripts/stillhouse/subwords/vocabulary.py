@@ -22,10 +22,12 @@ _STAND_IN = "\ufdd0"
 
 
 def language_tag(lang: str) -> str:
+    """Return the piece that tells a multilingual model its target language."""
     return f"<2{lang}>"
 
 
 def is_language_tag(piece: str) -> bool:
+    """Say whether a piece names a target language."""
     return piece.startswith("<2") and piece.endswith(">")
 
 
@@ -40,20 +42,24 @@ class Vocabulary:
 
     @cached_property
     def pieces(self) -> list[str]:
+        """All pieces, in the order of their ids."""
         return list(self._model.id_to_piece(list(range(len(self)))))
 
     def ids(self, lines: Sequence[str]) -> list[list[int]]:
+        """Encode each line as piece ids."""
         return list(self._model.encode(_escape(lines)))
 
     def encode(self, lines: Sequence[str]) -> list[list[str]]:
+        """Encode each line as pieces."""
         return list(self._model.encode(_escape(lines), out_type=str))
 
     def decode(self, encoded: Sequence[Sequence[str]]) -> list[str]:
+        """Join each line's pieces into text."""
         decode = self._model.decode_pieces
         return [decode(line).replace(_STAND_IN, WORD_START) if line else "" for line in encoded]
 
     def spans(self, ids: Sequence[int]) -> tuple[str, list[tuple[int, int]]]:
-        """The text that the ids spell, and where each piece lies in it."""
+        """Return the text that the ids spell, and where each piece lies in it."""
         ends = [len(self._model.decode(list(ids[: n + 1]))) for n in range(len(ids))]
         return self._model.decode(list(ids)), list(zip([0, *ends], ends, strict=False))
 

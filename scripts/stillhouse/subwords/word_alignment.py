@@ -17,22 +17,25 @@ _SWEEPS = 1_500  # over the square root of the pairs: a small corpus needs more 
 Pairs = Sequence[tuple[Sequence[str], Sequence[str]]]
 
 
-def links(pairs: Pairs) -> list[list[int]]:
-    """For each target word of each pair, its source word's place, or -1. Always the same."""
+def align_words(pairs: Pairs) -> list[list[int]]:
+    """Align words: for each target word, give its source word's position or -1.
+
+    The result is the same each time.
+    """
     from thot.alignment import EflomalAlignmentModel
 
     model = EflomalAlignmentModel()
     model.deterministic, model.num_samplers, model.emit_training_alignments = True, 1, True
     sweeps = min(30, max(4, round(_SWEEPS / max(1, len(pairs)) ** 0.5)))
     model.set_iterations(sweeps // 2, sweeps // 2, sweeps)
-    found = [[-1] * len(target) for _, target in pairs]
+    alignments = [[-1] * len(target) for _, target in pairs]
     usable = [
         n
         for n, pair in enumerate(pairs)
         if all(0 < len(s) < model.max_sentence_length for s in pair)
     ]
     if not usable:
-        return found
+        return alignments
     for number in usable:
         model.add_sentence_pair(*pairs[number])
     model.start_training()
@@ -41,15 +44,15 @@ def links(pairs: Pairs) -> list[list[int]]:
     model.end_training()
     for place, number in enumerate(usable):
         matrix = model.get_training_alignment(place)[1].to_numpy()
-        found[number] = np.where(matrix.any(0), matrix.argmax(0), -1).tolist()
-    return found
+        alignments[number] = np.where(matrix.any(0), matrix.argmax(0), -1).tolist()
+    return alignments
 
 
-def translations(pairs: Pairs) -> dict[str, Counter[str]]:
-    """How often each source word is linked with each target word."""
+def count_translations(pairs: Pairs) -> dict[str, Counter[str]]:
+    """Count how often each source word is aligned with each target word."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for block in batched(pairs, _BLOCK_PAIRS):
-        for (source, target), places in zip(block, links(block), strict=True):
+        for (source, target), places in zip(block, align_words(block), strict=True):
             for word, place in zip(target, places, strict=True):
                 if place >= 0:
                     counts[source[place]][word] += 1
@@ -65,7 +68,10 @@ def write_shortlist(
     frequent: int,
     aligned: int,
 ) -> None:
-    """Each piece also allows itself, so that names and bytes can be copied."""
+    """Write the target pieces that each source piece allows, as CTranslate2's vocabulary map.
+
+    Each piece also allows itself, so that names and bytes can be copied.
+    """
     pieces = Vocabulary(subwords / MODEL_FILE).pieces
     langs = (source if aligned else target, target)
     stored = (
@@ -78,7 +84,7 @@ def write_shortlist(
     common = Counter(piece for _, line in pairs for piece in line).most_common(frequent)
     lines = ["\t" + " ".join(piece for piece, _ in common)]
     if aligned:
-        counts = translations(pairs)
+        counts = count_translations(pairs)
         for piece in pieces[UNK + 1 :]:
             best = (other for other, _ in counts[piece].most_common(aligned))
             lines.append(f"{piece}\t{' '.join(dict.fromkeys([piece, *best]))}")
@@ -86,7 +92,10 @@ def write_shortlist(
 
 
 def write_fertilities(out: Path, data: Path, source: str, target: str) -> None:
-    """How many target pieces each source piece has. One without a link joins the one before."""
+    """Write how many target pieces are aligned with each source piece.
+
+    An unaligned target piece counts with the one before it.
+    """
     sizes = []
     stored = zip(read_ids(data, source), read_ids(data, target), strict=True)
     with (out / f"{FERTILITIES}.bin").open("wb") as file:
@@ -94,7 +103,7 @@ def write_fertilities(out: Path, data: Path, source: str, target: str) -> None:
             pairs = [
                 (list(map(str, a[:-1].tolist())), list(map(str, b[:-1].tolist()))) for a, b in block
             ]
-            for (words, _), places in zip(pairs, links(pairs), strict=True):
+            for (words, _), places in zip(pairs, align_words(pairs), strict=True):
                 counts, last = [0] * len(words) + [1], 0
                 for place in places:
                     last = last if place < 0 else place

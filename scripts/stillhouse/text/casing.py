@@ -16,7 +16,7 @@ _LOWER_START = re.compile(r" [a-z]")
 
 
 def usual_forms(lines: Sequence[str]) -> list[str]:
-    """The commonest spelling of the commonest words, where they do not begin a line."""
+    """List the commonest spelling of the commonest words, where they do not begin a line."""
     counts = Counter(word for line in lines for word in _WORD.findall(line)[1:])
     forms: dict[str, str] = {}
     for word, _ in counts.most_common(_MOST_WORDS):
@@ -26,12 +26,15 @@ def usual_forms(lines: Sequence[str]) -> list[str]:
 
 
 def is_title(line: str) -> bool:
+    """Say whether a line has three or more words, and none that begins in lower case."""
     if _LOWER_START.search(line) or line.count(" ") < 2:
         return False
     return not any(word[:1].islower() for word in line.split())
 
 
 class Casing:
+    """Truecases lines with the word list in a model folder."""
+
     def __init__(self, folder: Path) -> None:
         self._file = folder / CASING_FILE
 
@@ -40,8 +43,8 @@ class Casing:
         words = read_lines(self._file) if self._file.exists() else []
         return {word.casefold(): word for word in words}
 
-    def usual(self, line: str, capitals: bool) -> str:
-        """An unknown word of a title may be a name, so it stays."""
+    def truecase(self, line: str, capitals: bool) -> str:
+        """Give each word its usual case. An unknown word of a title may be a name, so it stays."""
 
         def form(match: re.Match[str]) -> str:
             return self._forms.get(match[0].casefold(), match[0].lower() if capitals else match[0])

@@ -32,11 +32,15 @@ FINAL_PUNCTUATION = ".!?。！？؟।"
 
 
 def rescales(source: str, target: str) -> bool:
+    """Say whether large numbers change their digits between these languages."""
     return bool(_COUNT_IN_MYRIADS & {base_language(source), base_language(target)})
 
 
 def protect(line: str, rescaled: bool = False, other: str | None = None) -> tuple[str, Spans]:
-    """For training, a span is taken only if the `other` side has it too, and a lone digit stays."""
+    """Replace a line's spans by stand-ins, and return it with those spans.
+
+    For training, a span is replaced only if the `other` side has it too, and a lone digit stays.
+    """
     spans: Spans = []
     if not _MAY_HAVE_SPAN.search(line):
         return line, spans
@@ -54,7 +58,10 @@ def protect(line: str, rescaled: bool = False, other: str | None = None) -> tupl
 
 
 def restore(line: str, spans: Spans) -> str:
-    """Each span comes back exactly once: at the end, if the model left its stand-in out."""
+    """Put the spans back in place of their stand-ins.
+
+    Each comes back exactly once: at the end, if the model left its stand-in out.
+    """
     waiting = {mark: deque[str]() for mark in NUMBERS + OTHERS}
     for mark, text in spans:
         waiting[mark].append(text)

@@ -23,6 +23,7 @@ _SHARED = ("embedding.weight", "output_bias")
 
 
 def build_trainer(run: Run, cfg: DictConfig) -> Trainer:
+    """Load a run's data, build its model with starting weights, and set up the loss."""
     utils.set_torch_seed(run.seed)
     task = tasks.setup_task(cfg.task)
     task.hub_folder = run.hub_encoder

@@ -18,6 +18,7 @@ def _saved(work: Path) -> list[Path]:
 
 
 def write(path: Path, state: dict[str, Any]) -> None:
+    """Save a state with torch, so that the file appears whole or not at all."""
     with atomic(path) as partial, partial.open("wb") as file:
         try:
             torch.save(state, file)
@@ -26,13 +27,16 @@ def write(path: Path, state: dict[str, Any]) -> None:
 
 
 def save_checkpoint(work: Path, update: int, state: dict[str, Any]) -> None:
-    """Each checkpoint is whole in itself: it also holds the best weights so far."""
+    """Write a checkpoint and delete all but the last two.
+
+    Each is whole in itself: it also holds the best weights so far.
+    """
     write(work / f"update{update:09}.pt", state)
     for old in _saved(work)[_KEPT:]:
         old.unlink()
 
 
-class Saver:
+class CheckpointWriter:
     """Writes checkpoints while training goes on. Leaving its block waits for the last one."""
 
     def __init__(self, work: Path) -> None:
@@ -52,7 +56,10 @@ class Saver:
             self._writing.result()
 
     def save(self, update: int, changing: dict[str, Any], settled: dict[str, Any]) -> None:
-        """Copy what training changes to the host's memory. At most one copy waits there."""
+        """Start writing a checkpoint, after copying what training changes to the host's memory.
+
+        At most one copy waits there.
+        """
         if self._writing:
             self._writing.result()
         state = _copied(changing) | settled
@@ -68,7 +75,7 @@ def _copied(value: Any) -> Any:
 
 
 def newest_checkpoint(work: Path) -> dict[str, Any] | None:
-    """The newest checkpoint that is intact."""
+    """Load the newest checkpoint that is intact."""
     for path in _saved(work):
         try:
             with zipfile.ZipFile(path) as archive:

@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
-from stillhouse.plugins.batches import Batcher, Cut
-from stillhouse.train.trainer import Pass, Trainer
+from stillhouse.plugins.batches import Batcher, BatchPlan
+from stillhouse.train.trainer import MicroBatch, Trainer
 
 
-class Feed:
-    """One rank's share of the training and the validation data."""
+class BatchLoader:
+    """Loads one rank's share of the training and the validation data."""
 
     def __init__(self, trainer: Trainer) -> None:
         options, self._gpu = trainer.cfg.dataset, trainer.device.type == "cuda"
@@ -28,27 +28,31 @@ class Feed:
             data["valid"], options.max_tokens_valid, most_lines=options.batch_size_valid
         )
 
-    def epoch(self, number: int) -> list[list[Cut]]:
-        """The batches of each update, on all ranks."""
-        cuts, size = self._train.cuts(number), self._world * self._passes
-        return [cuts[n * size : (n + 1) * size] for n in range(math.ceil(len(cuts) / size))]
+    def epoch(self, number: int) -> list[list[BatchPlan]]:
+        """Plan an epoch: for each update, the batches of all ranks."""
+        plans, size = self._train.plan_epoch(number), self._world * self._passes
+        return [plans[n * size : (n + 1) * size] for n in range(math.ceil(len(plans) / size))]
 
-    def read(self, updates: Sequence[list[Cut]]) -> Iterator[list[Pass]]:
-        """This rank's passes for each update. Closing the iterator ends its workers."""
+    def read(self, updates: Sequence[list[BatchPlan]]) -> Iterator[list[MicroBatch]]:
+        """Yield this rank's micro-batches for each update.
+
+        Closing the iterator ends its workers.
+        """
         ahead: dict[str, Any] = {"prefetch_factor": self._ahead, "multiprocessing_context": "fork"}
         yield from DataLoader(
             updates,  # type: ignore[arg-type]
             batch_size=None,
-            collate_fn=self._own_passes,
+            collate_fn=self._read_share,
             num_workers=self._workers,
             pin_memory=self._gpu,
             **(ahead if self._workers else {}),
         )
 
-    def _own_passes(self, cuts: list[Cut]) -> list[Pass]:
-        own = cuts[self._rank :: self._world]
-        return [Pass(self._train.read(cut), bool(own)) for cut in own or cuts[:1]]
+    def _read_share(self, plans: list[BatchPlan]) -> list[MicroBatch]:
+        share = plans[self._rank :: self._world]
+        return [MicroBatch(self._train.read(plan), bool(share)) for plan in share or plans[:1]]
 
-    def validation(self) -> list[Pass]:
-        cuts = self._valid.cuts(1)[self._rank :: self._world]
-        return [Pass(self._valid.read(cut)) for cut in cuts]
+    def validation(self) -> list[MicroBatch]:
+        """Read this rank's share of the validation set."""
+        plans = self._valid.plan_epoch(1)[self._rank :: self._world]
+        return [MicroBatch(self._valid.read(plan)) for plan in plans]

@@ -31,7 +31,7 @@ def finetune_hub(
     seed: int,
     compute: Compute,
 ) -> None:
-    """Write a folder in the model's own format. A run that was stopped resumes."""
+    """Fine-tune a model, and write it in Hugging Face's format. A run that was stopped resumes."""
     import transformers as hf
 
     keep_freed_memory()

@@ -13,12 +13,12 @@ from tensorboardX import SummaryWriter
 
 from stillhouse.runtime.progress import Progress, log
 from stillhouse.train.assemble import build_trainer
-from stillhouse.train.checkpoints import Saver, newest_checkpoint
-from stillhouse.train.feed import Feed
-from stillhouse.train.ranks import agreed
+from stillhouse.train.checkpoints import CheckpointWriter, newest_checkpoint
+from stillhouse.train.feed import BatchLoader
+from stillhouse.train.ranks import broadcast_value
 from stillhouse.train.run import Run
 from stillhouse.train.schedule import Schedule
-from stillhouse.train.trainer import Pass
+from stillhouse.train.trainer import MicroBatch
 from stillhouse.train.validate import GreedyBleu, describe, validation_loss
 
 SAVE_SECONDS = 300
@@ -28,7 +28,7 @@ _CLOCK_UPDATES = 10  # between two looks at a time budget, for which ranks wait 
 
 @dataclass
 class Position:
-    """How far a run is."""
+    """Counts how far a run is. It is saved with each checkpoint."""
 
     epoch: int = 1
     steps: int = 0  # taken in this epoch, counting those that fp16 overflow skipped
@@ -40,10 +40,12 @@ class Position:
 
 
 class Loop:
+    """Trains one model to the end of its schedule, from its newest checkpoint if it has one."""
+
     def __init__(self, run: Run, cfg: DictConfig) -> None:
         self.run, self.settings = run, run.training
         self.trainer = build_trainer(run, cfg)
-        self.feed, self.weights = Feed(self.trainer), self.trainer.weights
+        self.loader, self.weights = BatchLoader(self.trainer), self.trainer.weights
         self.leader = self.trainer.rank == 0
         self.info = describe(run, self.trainer.task.datasets["train"].source_sizes)
         self.bleu = GreedyBleu(run, self.info, self.trainer)
@@ -55,11 +57,13 @@ class Loop:
 
     @property
     def done(self) -> int:
+        """The number of updates so far."""
         return self.trainer.done
 
     def train(self) -> None:
+        """Run the remaining updates, with their validations and checkpoints."""
         if self.leader and self.run.compute.gpu and self.run.translates:
-            self.bleu.try_out(self.weights.named(self.weights.average))
+            self.bleu.try_out(self.weights.state_dict(self.weights.average))
         with (
             SummaryWriter(
                 str(self.run.board),
@@ -67,12 +71,14 @@ class Loop:
                 flush_secs=_CHART_SECONDS,
                 write_to_disk=self.leader,
             ) as board,
-            Saver(self.run.work) as saver,
+            CheckpointWriter(self.run.work) as writer,
             closing(self._updates()) as updates,
         ):
-            self._train(updates, board, saver)
+            self._train(updates, board, writer)
 
-    def _train(self, updates: Iterator[list[Pass]], board: SummaryWriter, saver: Saver) -> None:
+    def _train(
+        self, updates: Iterator[list[MicroBatch]], board: SummaryWriter, writer: CheckpointWriter
+    ) -> None:
         progress, position, schedule = Progress("updates", self.done), self.position, self.schedule
         clock = saved = read = time.monotonic()
         busy = time.process_time()
@@ -90,7 +96,7 @@ class Loop:
             save = self.leader and (due or clock - saved > SAVE_SECONDS)
             if due or save or clock - read > _CHART_SECONDS:
                 self._read_figures(board)
-                saver.check()
+                writer.check()
                 read = clock
                 speed = position.tokens / (position.seconds + time.monotonic() - clock)
                 progress.show(self.done, schedule.end, f", {speed:,.0f} tokens/s")
@@ -102,18 +108,18 @@ class Loop:
             busy, now = time.process_time(), time.monotonic()
             position.seconds, clock = position.seconds + now - clock, now
             if save:
-                self.save(saver)
+                self.save(writer)
                 saved = now
 
-    def _updates(self) -> Generator[list[Pass], None, None]:
+    def _updates(self) -> Generator[list[MicroBatch], None, None]:
         """Each update's batches, from where the run stands to where its schedule ends."""
         position, schedule = self.position, self.schedule
         while not schedule.finished(self.done):
-            epoch = self.feed.epoch(position.epoch)
+            epoch = self.loader.epoch(position.epoch)
             if self.settings.epochs and not self.done:
                 end = math.ceil(self.settings.epochs * len(epoch))
                 schedule.end = min(schedule.end or end, end)
-            for passes in self.feed.read(epoch[position.steps :]):
+            for passes in self.loader.read(epoch[position.steps :]):
                 yield passes
                 if schedule.finished(self.done):
                     return
@@ -123,7 +129,7 @@ class Loop:
     def _fit_time(self) -> None:
         looks = self.trainer.world == 1 or self.done % _CLOCK_UPDATES == 0
         if self.settings.minutes and not self.schedule.timed and looks:
-            seconds = agreed(self.position.seconds, self.trainer.device)
+            seconds = broadcast_value(self.position.seconds, self.trainer.device)
             self.schedule.fit_time(self.done, seconds, self.settings)
 
     def _read_figures(self, board: SummaryWriter) -> None:
@@ -138,15 +144,15 @@ class Loop:
         self._unread.clear()
 
     def _validate(self) -> dict[str, float]:
-        weights = self.weights.named(self.weights.average) if self.leader else {}
+        weights = self.weights.state_dict(self.weights.average) if self.leader else {}
         with self.weights.averaged():
-            point = {"loss": validation_loss(self.trainer, self.feed)}
+            point = {"loss": validation_loss(self.trainer, self.loader)}
             if not math.isfinite(point["loss"]):
                 raise FloatingPointError("the validation loss is not finite")
             quality, shown = 2 ** -point["loss"], ""
             if self.run.translates:
-                own = self.bleu.score(weights) if self.leader else 0.0
-                quality = agreed(own, self.trainer.device)
+                bleu = self.bleu.score(weights) if self.leader else 0.0
+                quality = broadcast_value(bleu, self.trainer.device)
                 point["bleu"], shown = round(quality, 2), f", BLEU {quality:.1f}"
         if self.schedule.record(self.done, point["loss"], quality, self.settings):
             self.best = weights
@@ -155,7 +161,8 @@ class Loop:
         log.info(f"update {self.done:,}: validation loss {point['loss']:.3f}{shown}")
         return point
 
-    def save(self, saver: Saver) -> None:
+    def save(self, writer: CheckpointWriter) -> None:
+        """Hand the state of training to the checkpoint writer."""
         state = {
             "update": self.done,
             "position": asdict(self.position),
@@ -164,7 +171,7 @@ class Loop:
             "average": self.weights.average,
             "optimizer": self.trainer.optimizer.adamw.state_dict(),
         }
-        saver.save(self.done, state, {"best": self.best})
+        writer.save(self.done, state, {"best": self.best})
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.position, self.schedule = Position(**state["position"]), Schedule(**state["schedule"])

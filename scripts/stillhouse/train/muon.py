@@ -45,8 +45,9 @@ def orthogonalise(matrices: Tensor, steps: int, dtype: torch.dtype = torch.float
 
 
 class Muon:
-    """Each operation takes all matrices of a shape, and each rank orthogonalises a share of them.
+    """Updates hidden matrices by Muon, and all other weights by AdamW.
 
+    Each operation takes all matrices of a shape, and each rank orthogonalises a share of them.
     `torch.optim.Muon` takes one matrix at a time and always in bf16, which most CPUs emulate.
     """
 
@@ -63,7 +64,7 @@ class Muon:
                 {"params": groups["vector"], "peak": settings.embedding_rate},
             ],
             betas=(0.9, 0.999),
-            # ModelInfo one token's gradient. With less, AdamW blows up the faint push that every
+            # About one token's gradient. With less, AdamW blows up the faint push that every
             # rare piece gets from the softmax, and erases what that piece has learnt.
             eps=0.25 / settings.batch_tokens,
             weight_decay=0.0,
@@ -76,7 +77,7 @@ class Muon:
             self._by_shape[tuple(sorted(param.shape))].append(param)
 
     def set_weight_decay(self, decay: float) -> None:
-        """Of the hidden matrices and the embeddings. Norms and biases have none."""
+        """Set the decay of the hidden matrices and the embeddings. Norms and biases have none."""
         for group in self.adamw.param_groups[:2]:
             group["weight_decay"] = decay
 
@@ -111,20 +112,23 @@ class Muon:
         """The update for each direction. Tall matrices come last, and are turned on the way."""
         rank, world = rank_and_world()
         share = math.ceil(len(directions) / world)
-        own = directions[rank * share :][:share]
-        own += directions[-1:] * (share - len(own))  # ranks exchange equal amounts
+        local = directions[rank * share :][:share]
+        local += directions[-1:] * (share - len(local))  # ranks exchange equal amounts
         stacks = [
             torch.stack(list(same)).mT if tall else torch.stack(list(same))
-            for tall, same in groupby(own, _is_tall)
+            for tall, same in groupby(local, _is_tall)
         ]
         joined = torch.cat(stacks) if len(stacks) > 1 else stacks[0]
-        found = orthogonalise(joined, self._steps, self._dtype)
+        orthogonal = orthogonalise(joined, self._steps, self._dtype)
         if world > 1:
-            found, part = found.new_empty((world * share, *found.shape[1:])), found
-            distributed.all_gather_single(found, part)
+            orthogonal, part = (
+                orthogonal.new_empty((world * share, *orthogonal.shape[1:])),
+                orthogonal,
+            )
+            distributed.all_gather_single(orthogonal, part)
         wide = sum(not _is_tall(direction) for direction in directions)
         # A foreach operation is one GPU kernel only for tensors of the same type and layout.
-        sides = found[:wide], found[wide : len(directions)].mT
+        sides = orthogonal[:wide], orthogonal[wide : len(directions)].mT
         return [
             update for side in sides if len(side) for update in side.contiguous().float().unbind()
         ]

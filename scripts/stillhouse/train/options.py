@@ -24,7 +24,7 @@ from stillhouse.train.run import Run
 
 
 def split_update(batch_tokens: int, device_tokens: int, world: int) -> tuple[int, int]:
-    """The tokens in one pass on one device, and the passes in an update."""
+    """Return the tokens in one pass on one device, and the passes in an update."""
     passes = math.ceil(batch_tokens / (world * device_tokens))
     if batch_tokens < world * MAX_PIECES:
         raise UserError(f"training.batch_tokens is too small to share among {world} devices")
@@ -32,6 +32,7 @@ def split_update(batch_tokens: int, device_tokens: int, world: int) -> tuple[int
 
 
 def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
+    """Translate a run into fairseq's config, which its checkpoint also stores."""
     settings = run.training
     tokens, passes = split_update(settings.batch_tokens, settings.device_tokens, world)
 

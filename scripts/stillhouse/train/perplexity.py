@@ -22,7 +22,10 @@ from stillhouse.train.run import on_text
 def score_perplexity(
     out: Path, model: Path, test: Path, uses: list[CorpusUse], compute: Compute
 ) -> None:
-    """It is for each piece predicted, so it compares only like subwords and like objectives."""
+    """Write a model's perplexity on a test set.
+
+    It is for each piece predicted, so it compares only like subwords and like objectives.
+    """
     torch.set_num_threads(compute.threads)
     (network, *_), task = load_models(checkpoints_in(model), model, read_model_info(model))
     parts = on_text([Part(folder=test, **dict(use)) for use in uses], [test])
@@ -30,7 +33,7 @@ def score_perplexity(
     if parts:
         task.load_parts("test", parts, seed=1)
         batcher = Batcher(task.datasets["test"], 4096)
-        batches = ({"batches": batcher.read(cut)} for cut in batcher.cuts(1))
+        batches = ({"batches": batcher.read(plan)} for plan in batcher.plan_epoch(1))
         criterion = FusedCriterion(task, 0, 0).eval()
         with torch.no_grad():
             losses, counts, _ = zip(*(criterion(network, batch) for batch in batches), strict=True)

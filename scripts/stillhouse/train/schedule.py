@@ -1,4 +1,4 @@
-"""The learning rate's course: warm up, hold, cool down to zero. And the decay that suits it."""
+"""The learning-rate schedule (warm up, hold, cool down to zero) and the weight decay to suit it."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ _DECAYS_IN_A_RUN, _LEAST_DECAY, _MOST_DECAY = 3, 0.1, 0.5
 
 @dataclass
 class Schedule:
-    """Where a run stands against its budget and patience. It is saved with each checkpoint."""
+    """Tracks a run against its budget and patience. It is saved with each checkpoint."""
 
     end: int | None  # the last update, once it is known
     cooldown_from: int | None = None  # set early by stalled validation
@@ -21,7 +21,7 @@ class Schedule:
     stalls: int = 0
 
     def factor(self, done: int, settings: Training) -> float:
-        """The share of the peak rate for the update after `done` updates."""
+        """Return the share of the peak rate for the update after `done` updates."""
         if self.end is None:
             return min(1.0, (done + 1) / (settings.warmup + 1))
         warm = (done + 1) / (min(settings.warmup, self.end // 4) + 1)
@@ -31,7 +31,7 @@ class Schedule:
         return end * (1 - settings.cooldown) if self.cooldown_from is None else self.cooldown_from
 
     def weight_decay(self, settings: Training, pretrained: bool) -> float:
-        """The setting, or for `auto` what makes the weights remember a third of the run.
+        """Return the decay. For `auto`, it makes the weights remember a third of the run.
 
         They are an average over the last 1 / (rate × decay) updates. Pretrained ones should last.
         """
@@ -42,6 +42,7 @@ class Schedule:
         return min(max(_DECAYS_IN_A_RUN / (settings.rate * self.end), _LEAST_DECAY), _MOST_DECAY)
 
     def finished(self, done: int) -> bool:
+        """Say whether `done` updates end the run."""
         return self.end is not None and done >= self.end
 
     def fit_time(self, done: int, seconds: float, settings: Training) -> None:

@@ -22,14 +22,17 @@ from stillhouse.config.recipe import Training
 from stillhouse.plugins.loss import FusedCriterion
 from stillhouse.plugins.model import Batch, Model
 from stillhouse.train.muon import Muon
-from stillhouse.train.ranks import rank_and_world, summed
+from stillhouse.train.ranks import rank_and_world, sum_over_ranks
 from stillhouse.train.weights import Weights
 
 _UPDATES_TO_RAISE_SCALE = 2**14  # divided among the batches of an update, as in fairseq
 
 
-class Pass(NamedTuple):
-    """What a rank takes at once. One with nothing left to do repeats batches that do not count."""
+class MicroBatch(NamedTuple):
+    """Holds what a rank takes in one forward pass.
+
+    A rank with nothing left to do repeats batches that do not count.
+    """
 
     batches: list[Batch]
     counts: bool = True
@@ -48,6 +51,8 @@ class _Loss(nn.Module):
 
 
 class Trainer:
+    """Holds a model with its loss and optimiser, and makes updates on all ranks together."""
+
     def __init__(
         self,
         cfg: DictConfig,
@@ -80,7 +85,7 @@ class Trainer:
                 gradient_as_bucket_view=options.gradient_as_bucket_view,
             )
 
-    def update(self, passes: Sequence[Pass], factor: float) -> Tensor | None:
+    def update(self, passes: Sequence[MicroBatch], factor: float) -> Tensor | None:
         """Learn from the passes at this share of the peak rates, or give None if fp16 overflowed.
 
         The result stays on the device: all ranks' loss and pieces, and the gradient's norm.
@@ -95,10 +100,12 @@ class Trainer:
             batches = self._on_device(batches)
             alone = self.world > 1 and number < len(passes)
             with self._shared_loss.no_sync() if alone else nullcontext():
-                loss, own = self.forward_and_backward(batches, scale * counts)
+                loss, predicted = self.forward_and_backward(batches, scale * counts)
             losses.append(loss * counts)
-            pieces += own * counts
-        totals = summed(torch.stack([sum(losses[1:], losses[0]), torch.full_like(loss, pieces)]))
+            pieces += predicted * counts
+        totals = sum_over_ranks(
+            torch.stack([sum(losses[1:], losses[0]), torch.full_like(loss, pieces)])
+        )
         gradients = self.weights.take_gradients()
         to_mean = self.world / scale / totals[1].clamp(min=1)  # DDP has divided by the ranks
         norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients))) * to_mean
@@ -108,7 +115,7 @@ class Trainer:
         torch._foreach_mul_(gradients, to_mean * clipped)
         self.optimizer.step(factor)
         self.done += 1
-        self.weights.follow(self.done)
+        self.weights.sync_after_update(self.done)
         return torch.cat([totals, norm[None]])
 
     def forward_and_backward(self, batches: list[Batch], scale: float) -> tuple[Tensor, int]:
@@ -118,14 +125,14 @@ class Trainer:
         return loss.detach(), pieces
 
     @torch.no_grad()
-    def mean_loss(self, passes: Sequence[Pass]) -> float:
-        """The loss for each piece over all ranks' passes, without dropout or smoothing."""
+    def mean_loss(self, passes: Sequence[MicroBatch]) -> float:
+        """Return the loss for each piece over all ranks' passes, without dropout or smoothing."""
         self._loss.eval()
         totals = torch.zeros(2, dtype=torch.double, device=self.device)
         for batches in (each.batches for each in passes if each.counts):
             loss, pieces = self._loss(self._on_device(batches))
             totals += torch.stack([loss, torch.full_like(loss, pieces)])
-        loss, pieces = summed(totals).tolist()
+        loss, pieces = sum_over_ranks(totals).tolist()
         return float(loss / max(pieces, 1))
 
     def _on_device(self, batches: list[Batch]) -> list[Batch]:

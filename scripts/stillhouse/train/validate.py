@@ -20,7 +20,7 @@ from stillhouse.model.convert import write_ctranslate2
 from stillhouse.model.folder import ModelInfo, subwords_sha256
 from stillhouse.score.metrics import Scorer
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary, language_tag
-from stillhouse.train.feed import Feed
+from stillhouse.train.feed import BatchLoader
 from stillhouse.train.run import Run
 from stillhouse.train.trainer import Trainer
 
@@ -34,13 +34,13 @@ def describe(run: Run, source_sizes: np.ndarray[Any, Any]) -> ModelInfo:
     return replace(info, guards=run.guarded, translates=not run.only_predicts)
 
 
-def validation_loss(trainer: Trainer, feed: Feed) -> float:
-    """Bits for each target piece."""
-    return round(trainer.mean_loss(feed.validation()) / math.log(2), 4)
+def validation_loss(trainer: Trainer, loader: BatchLoader) -> float:
+    """Return the validation loss, in bits for each target piece."""
+    return round(trainer.mean_loss(loader.validation()) / math.log(2), 4)
 
 
 class GreedyBleu:
-    """The mean over the model's directions."""
+    """Scores greedy translations of the validation set."""
 
     def __init__(self, run: Run, info: ModelInfo, trainer: Trainer) -> None:
         self._run = run
@@ -50,12 +50,15 @@ class GreedyBleu:
         self._directions = []
         for text, (source, target) in zip(run.valid_text, run.pairs, strict=True):
             tag = language_tag(target) if run.directions else None
-            own = replace(info, source=source, target=target, tag=tag)
+            directed = replace(info, source=source, target=target, tag=tag)
             self.scorer = Scorer(target, [list(column_of(text, target))])
-            self._directions.append((own, list(column_of(text, source)), self.scorer))
+            self._directions.append((directed, list(column_of(text, source)), self.scorer))
 
     def score(self, weights: dict[str, Tensor]) -> float:
-        """A model that CTranslate2 cannot run must itself hold these weights."""
+        """Return the mean BLEU over the model's directions, with these weights.
+
+        A model that CTranslate2 cannot run must itself hold them.
+        """
         each = zip(self._directions, self._translated(weights), strict=True)
         return fmean(scorer.score("bleu", output) for (*_, scorer), output in each)
 

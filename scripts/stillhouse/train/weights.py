@@ -10,7 +10,10 @@ _YOUNG_SHARE = 10  # early on, the average spans a tenth of the updates so far
 
 
 class Weights:
-    """Moves the model to its device and precision. The optimiser updates `masters`, in fp32."""
+    """Keeps a model's fp32 master weights, which the optimiser updates, and their average.
+
+    It also moves the model to its device and precision.
+    """
 
     def __init__(
         self, model: nn.Module, device: torch.device, dtype: torch.dtype, horizon: int
@@ -35,17 +38,20 @@ class Weights:
         """Give the masters the model's gradients, and return them. An unused weight has none."""
         if self._rounded:
             used = [param.grad for param in self._live if param.grad is not None]
-            for master, param, own in zip(self.masters, self._live, self._gradients, strict=True):
-                master.grad = None if param.grad is None else own
+            for master, param, buffer in zip(
+                self.masters, self._live, self._gradients, strict=True
+            ):
+                master.grad = None if param.grad is None else buffer
             _copy([master.grad for master in self.masters if master.grad is not None], used)
         return [master.grad for master in self.masters if master.grad is not None]
 
     def drop_gradients(self) -> None:
+        """Clear the model's gradients before an update."""
         for param in self._live:
             param.grad = None
 
     @torch.no_grad()
-    def follow(self, done: int) -> None:
+    def sync_after_update(self, done: int) -> None:
         """Bring the model and the average up to date with the masters, after `done` updates."""
         if self._rounded:
             _copy(self._live, self.masters)
@@ -53,6 +59,7 @@ class Weights:
         torch._foreach_lerp_(self.average, self.masters, 1 / span)
 
     def restore(self, masters: Sequence[Tensor], average: Sequence[Tensor]) -> None:
+        """Load the master weights and their average from a checkpoint."""
         _copy(self.masters, masters)
         _copy(self._live, masters)
         _copy(self.average, average)
@@ -65,8 +72,11 @@ class Weights:
         yield
         _copy(self._live, kept)
 
-    def named(self, values: Sequence[Tensor]) -> dict[str, Tensor]:
-        """A state dict on the CPU from one value for each parameter. Shared ones stay shared."""
+    def state_dict(self, values: Sequence[Tensor]) -> dict[str, Tensor]:
+        """Make a state dict on the CPU from one value for each parameter.
+
+        Shared ones stay shared.
+        """
         copies = {p: v.to("cpu", copy=True) for p, v in zip(self._live, values, strict=True)}
         copies |= self._frozen
         return {name: copies[p] for name, p in self._model.named_parameters(remove_duplicate=False)}

@@ -37,6 +37,7 @@ _PACKAGES = ("torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "n
 
 
 def train_here(run: Run, rank: int = 0, world: int = 1) -> None:
+    """Train as one rank in this process. The first rank writes the model."""
     keep_freed_memory()
     torch.set_num_threads(run.compute.threads)
     torch.set_flush_denormal(True)  # tiny probabilities are many times slower to multiply
@@ -70,10 +71,10 @@ def _train(run: Run, precision: Precision, world: int) -> Loop:
 
 def _check_replicas(loop: Loop, world: int) -> None:
     if world > 1:
-        own = torch.cat([master.detach().flatten() for master in loop.weights.masters])
-        first = own.clone()
+        local = torch.cat([master.detach().flatten() for master in loop.weights.masters])
+        first = local.clone()
         torch.distributed.broadcast(first, 0)
-        if not torch.equal(own, first):
+        if not torch.equal(local, first):
             raise UserError("the ranks ended with different weights; are their devices alike?")
         log.info(f"{world} ranks ended with the same weights as the first")
 
@@ -136,6 +137,7 @@ def _record(loop: Loop, world: int) -> TrainingRecord:
 
 
 def main() -> None:
+    """Join the process group that torchrun set up, and train the run in the given file."""
     run = Run.model_validate_json(Path(sys.argv[1]).read_text())
     rank, world = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
     report_to_stderr(quiet=rank > 0)

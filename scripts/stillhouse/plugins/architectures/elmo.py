@@ -3,29 +3,30 @@
 import torch
 from torch import Tensor, nn
 
-from stillhouse.plugins.architectures.lstm import RecurrentStack, backwards, lstm
+from stillhouse.plugins.architectures.lstm import RecurrentStack, lstm, reverse_lines
 from stillhouse.plugins.model import Batch, Model, Prediction
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.plugins.stack import Stack
 from stillhouse.subwords.vocabulary import PAD
 
 
-class BothWays(nn.Module):
-    """A forward and a backward LSTM. Neither sees the states of the other."""
+class BidirectionalLstm(nn.Module):
+    """Runs a forward and a backward LSTM. Neither sees the states of the other."""
 
     def __init__(self, cfg: ModelConfig) -> None:
         super().__init__()
         self.ahead, self.behind = (lstm(cfg, cfg.encoder_layers) for _ in range(2))
 
     def forward(self, states: Tensor, mask: Tensor, *_: object) -> Tensor:
-        behind = backwards(self.behind(backwards(states, mask))[0], mask)
+        behind = reverse_lines(self.behind(reverse_lines(states, mask))[0], mask)
         return torch.cat([self.ahead(states)[0], behind], -1)
 
 
 class Elmo(Model):
-    """The two directions each predict their next piece (Peters et al. 2018)."""
+    """Predicts each next piece forwards, and each previous one backwards (Peters et al. 2018)."""
 
     def prediction(self, batch: Batch) -> Prediction:
+        """Return both directions' states, and the pieces that they should predict."""
         tokens = batch["target"]
         ahead, behind = self.encoder(tokens)["states"].chunk(2, -1)
         before = tokens[:, :-1].masked_fill(tokens[:, 1:] == PAD, PAD)
@@ -37,7 +38,7 @@ MODEL = Elmo
 
 
 def stacks(cfg: ModelConfig, embedding: nn.Embedding, languages: int) -> tuple[Stack, Stack]:
-    """The decoder is only an output layer."""
-    reading = RecurrentStack(cfg, embedding, [BothWays(cfg)])
-    reading.norm = nn.Identity()  # type: ignore[assignment]
-    return reading, Stack(cfg, embedding, [])
+    """Build the two LSTMs as the encoder, and a decoder that is only an output layer."""
+    encoder = RecurrentStack(cfg, embedding, [BidirectionalLstm(cfg)])
+    encoder.norm = nn.Identity()  # type: ignore[assignment]
+    return encoder, Stack(cfg, embedding, [])

@@ -8,33 +8,39 @@ from stillhouse.plugins.settings import ModelConfig
 from stillhouse.plugins.stack import Encoded, Stack
 
 
-def backwards(states: Tensor, mask: Tensor) -> Tensor:
-    """Each line in reverse order, with its padding still at the end."""
+def reverse_lines(states: Tensor, mask: Tensor) -> Tensor:
+    """Reverse each line's states, and keep its padding at the end."""
     places = torch.arange(states.size(1), device=states.device)
     order = (mask.flatten(1).sum(1, keepdim=True) - 1 - places) % len(places)
     return states.gather(1, order[..., None].expand_as(states))
 
 
 def lstm(cfg: ModelConfig, depth: int) -> nn.LSTM:
+    """Make an LSTM of the model's width with this many layers."""
     return nn.LSTM(cfg.width, cfg.width, depth, batch_first=True, dropout=cfg.dropout * (depth > 1))
 
 
 class RecurrentStack(Stack):
-    def placed(self, vectors: Tensor, start: int = 0) -> Tensor:
+    """Stacks recurrent layers, which need no positional encodings."""
+
+    def prepare_input(self, vectors: Tensor, start: int = 0) -> Tensor:
+        """Make the first layer's input: scale the embeddings and drop out."""
         return self.dropout(vectors * vectors.size(2) ** 0.5)  # type: ignore[no-any-return]
 
 
-class Reader(nn.Module):
+class LstmEncoder(nn.Module):
+    """Encodes the source with an LSTM, backwards if the settings say so."""
+
     def __init__(self, cfg: ModelConfig) -> None:
         super().__init__()
         self.lstm, self.reverse = lstm(cfg, cfg.encoder_layers), cfg.reverse_source
 
     def forward(self, states: Tensor, mask: Tensor, *_: object) -> Tensor:
-        return self.lstm(backwards(states, mask) if self.reverse else states)[0]  # type: ignore[no-any-return]
+        return self.lstm(reverse_lines(states, mask) if self.reverse else states)[0]  # type: ignore[no-any-return]
 
 
-class Writer(nn.Module):
-    """Starts from the reader's last state (Sutskever et al. 2014), and may attend to the rest."""
+class LstmDecoder(nn.Module):
+    """Decodes from the encoder's last state (Sutskever et al. 2014), with optional attention."""
 
     def __init__(self, cfg: ModelConfig) -> None:
         super().__init__()
@@ -53,7 +59,7 @@ class Writer(nn.Module):
         if cache:
             start = tuple(cache[name].transpose(0, 1).contiguous() for name in ("hidden", "cell"))
         elif encoded is not None:
-            sentence = backwards(encoded["states"], encoded["mask"])[:, 0]
+            sentence = reverse_lines(encoded["states"], encoded["mask"])[:, 0]
             start = (sentence.repeat(self.lstm.num_layers, 1, 1),) * 2
         states, (hidden, cell) = self.lstm(states, start)
         if cache is not None:
@@ -64,6 +70,7 @@ class Writer(nn.Module):
 
 
 def stacks(cfg: ModelConfig, embedding: nn.Embedding, languages: int) -> tuple[Stack, Stack]:
-    return RecurrentStack(cfg, embedding, [Reader(cfg)]), RecurrentStack(
-        cfg, embedding, [Writer(cfg)]
+    """Build the encoder's and the decoder's stack."""
+    return RecurrentStack(cfg, embedding, [LstmEncoder(cfg)]), RecurrentStack(
+        cfg, embedding, [LstmDecoder(cfg)]
     )

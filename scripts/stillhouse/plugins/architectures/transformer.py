@@ -7,6 +7,8 @@ from stillhouse.plugins.stack import Layer, Stack
 
 
 def stacks(cfg: ModelConfig, embedding: nn.Embedding, languages: int) -> tuple[Stack, Stack]:
+    """Build the encoder's and the decoder's stack."""
+
     def stack(depth: int, decoder: bool) -> Stack:
         return Stack(cfg, embedding, [Layer(cfg, decoder, languages) for _ in range(depth)])
 
