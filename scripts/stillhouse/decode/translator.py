@@ -1,5 +1,6 @@
 """Raw text in, raw text out, line for line."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -17,6 +18,8 @@ from stillhouse.text.lines import by_length, normalise
 from stillhouse.text.sentences import joined, sentences_or_clauses
 
 T = TypeVar("T")
+# In lower-case text no sentence's end is certain, but if a cut is needed this is the best place.
+_LIKELY_END = re.compile(r"(?:(?<= [.!?])|(?<=\w{4}[.!?])) ")
 
 
 class Translation(NamedTuple):
@@ -111,11 +114,13 @@ class Translator:
         return ranks
 
     def _cut(self, line: str) -> list[Pieces]:
-        texts = sentences_or_clauses(line, self.info.source) or [line]
+        """Split a long line into sentences, and cut those that are still too long for the model."""
+        limit, texts = self.info.most_pieces, []
+        sentences = sentences_or_clauses(line, self.info.source) or [line]
+        for text, pieces in zip(sentences, self._vocabulary.encode(sentences), strict=True):
+            texts += _LIKELY_END.split(text) if len(pieces) > limit else [text]
         return [
-            part
-            for sentence in self._vocabulary.encode(texts)
-            for part in segments.cut(sentence, self.info.most_pieces)
+            part for each in self._vocabulary.encode(texts) for part in segments.cut(each, limit)
         ]
 
     def _joined(
