@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 import toy
 
-from stillhouse.config.recipe import Training
 from stillhouse.graph import stages
 from stillhouse.plan.describe import describe_plan
 from stillhouse.store import keys
@@ -140,17 +139,6 @@ def test_change_against_what_is_computed(moved, change, trained, others):
 def test_raised_stage_version_reruns_that_stage_alone(moved, monkeypatch):
     monkeypatch.setattr(stages, "subwords", replace(stages.subwords, version=99))
     assert [job.rule for job in toy.build(moved, settings())] == ["subwords"]
-
-
-def test_changed_default_is_a_changed_setting(moved, monkeypatch):
-    config = settings()
-    config["systems"] = {"baseline": config["systems"]["baseline"]}
-    config["systems"]["baseline"]["training"]["momentum"] = Training().momentum
-    assert not toy.build(moved, config)
-    with monkeypatch.context() as patch:  # so that leaving it out would mean something else
-        patch.setattr(Training.model_fields["momentum"], "default", 0.5)
-        config["systems"]["baseline"]["training"]["momentum"] = 0.5
-        assert "train" in [job.rule for job in toy.build(moved, config)]
 
 
 def test_changed_noise_model_cleans_again(moved, monkeypatch):

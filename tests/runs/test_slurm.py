@@ -163,6 +163,17 @@ def test_another_executor_is_asked_for_gpus_and_refused_several_nodes(project):
     assert "the other executor cannot start a job on several nodes" in refused.stderr
 
 
+@pytest.mark.parametrize(("options", "gpus"), [((), None), (("--forcerun", "train"), 1)])
+def test_job_that_only_links_a_stored_model_asks_for_no_gpu(project, options, gpus):
+    toy.write(project / "snakemake_executor_plugin_other/__init__.py", [OTHER_EXECUTOR])
+    toy.build(project, config := toy.one_system(toy.BRIEF), until="package")
+    toy.save_config(project, config)
+    (project / "results/toy/work/train/en-de.baseline").unlink()
+    other = "--executor", "other", "--jobs", 2, "--seconds-between-status-checks", 1
+    toy.stillhouse("run", *other, "--until", "train", *options, cwd=project)
+    assert json.loads((project / "asked.json").read_text()).get("gpu") == gpus
+
+
 @pytest.mark.parametrize(("sacct", "chosen"), [("exit 0", "sacct"), ("exit 1", "squeue")])
 def test_profile_asks_sacct_only_where_it_has_a_database(command, sacct, chosen):
     from snakemake.profiles import ProfileConfigFileParser
@@ -275,6 +286,9 @@ def test_whole_workflow_with_a_cancelled_and_resumed_training(project, needing_c
     with running(project, config, *needing_conf, *site) as head:
         wait_for(lambda: checkpoints(project) or head.poll(), 300)
         assert head.poll() is None, messages(project)
+        # Neither edit reaches a run that has begun.
+        toy.write(project / "data/train.de", ["one line, and nothing to align it with"])
+        toy.save_config(project, config | {"systems": {}})
         subprocess.run(["scancel", jobs(project, "train", "R")[0][0]], check=True)
         assert head.wait(600) == 0, messages(project)
     log = toy.only(project, "results/toy/logs/train/*baseline*.log").read_text()

@@ -1,73 +1,155 @@
 """A stage whose output changes needs a higher version, or stored results would go stale.
 
-If this fails, raise the stage's version in workflow/stages.py and paste in the new pin.
+If this fails, raise the stage's version in graph/stages.py and paste in the new pin.
 """
 
+import hashlib
 import json
+import zipfile
 
 import numpy as np
 import pytest
 import toy
 import web
-from stillhouse.workflow.stages import STAGES
 
+from benchmarks.hub_models import write_bert, write_t5
+from stillhouse.corpus import named
+from stillhouse.corpus.folder import rows_of
+from stillhouse.graph import stages
+from stillhouse.graph.jobs import Stage
 from stillhouse.runtime.digests import json_sha256
-from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
+from stillhouse.subwords.vocabulary import Vocabulary
 from stillhouse.text.lines import read_lines
 
 # The version of each stage, and a checksum of what it writes.
-PINS = {
-    "read": (2, "10239bad7ba6"),
-    "extract": (1, "63701fddb1da"),
-    "align": (1, "dfa8c8ddf416"),
-    "hold_out": (1, "e183f86c6a83"),
-    "clean": (1, "42789e27da85"),
-    "gather": (1, "23ad4b57e64b"),
-    "subwords": (1, "76a8d834e225"),
-    "binarise": (1, "186c4b851975"),
-}
-# Arithmetic differs between processors, so training is pinned by the loss after a few updates.
+PINS = {}
+# Arithmetic differs between processors. So weights are pinned only by their files' names, training
+# by its loss after a few updates, and decoding by a model that has learnt its toy language whole.
 TRAINING = (2, 3.793)
+SURE = {**toy.LEARNS, "updates": 400, "validate_every": 400, "label_smoothing": 0}
+NOT_PINNED = {
+    "downloads": "fetch fetch_from_hub fetch_named crawl",
+    "the arithmetic of a downloaded model": "encoder mine comet",
+    "timings": "measure check_text check_hardware check_lock",
+}
+STAGES = {each.name: each for each in vars(stages).values() if isinstance(each, Stage)}
+ODD = [
+    "A  cafe\u0301.\tEin Café.",
+    "a café\tein Café",
+    "<b>x</b>\ty",
+    "No 7\tNr. 9",
+    "1 2\t1 2",
+    "It&apos;s a soft\u00adware .\tEs ist eine Soft\u00adware .",
+]
+CATALOGUE = 'msgid "Save the _file"\nmsgstr "Die _Datei speichern"\n\nmsgid "Alone"\nmsgstr ""\n'
+VARYING = {"training", "words_per_second", "size_mb", "resampled", "perplexity", "subwords_sha256"}
 
 
-def content(folder):
-    if (folder / MODEL_FILE).exists():
-        return Vocabulary(folder / MODEL_FILE).pieces
-    if ids := sorted(folder.glob("*.bin")):
-        return [np.fromfile(file, np.uint8).tolist() for file in ids]
-    return [list(read_lines(file)) for file in sorted(folder.rglob("*.zst"))]
+def content(file):
+    """What is pinned of a file."""
+    if file.name == "spm.model":
+        return Vocabulary(file).pieces
+    if file.suffix == ".bin" and file.with_suffix(".idx").exists():
+        return np.fromfile(file, np.uint8).tolist()
+    if file.suffix == ".npy":
+        return np.load(file).any(axis=1).tolist()
+    if file.name == "robustness.json":
+        return [row["input"] for row in json.loads(file.read_text())]
+    if file.name in ("model.json", "scores.json", "speed.json", "counts.json", "corpus.json"):
+        found = json.loads(file.read_text(), parse_float=lambda number: round(float(number), 3))
+        return {k: found[k] for k in found.keys() - VARYING} if isinstance(found, dict) else found
+    return list(read_lines(file)) if file.suffix in (".zst", ".txt") else None
 
 
-@pytest.fixture(scope="module")
-def steps(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pinned")
-    toy.write_data(folder)
+def with_every_source(folder, patch):
     for name in web.ARTICLES:
         for lang in ("en", "de"):
             toy.write(folder / f"site/{lang}/{name}.html", [web.page(web.paragraphs(name, lang))])
-    odd = [
-        "A  cafe\u0301.\tEin Café.",
-        "a café\tein Café",
-        "<b>x</b>\ty",
-        "No 7\tNr. 9",
-        "1 2\t1 2",
-    ]
-    toy.write(folder / "odd.tsv", odd)
+    toy.write(folder / "odd.tsv", ODD)
+    with zipfile.ZipFile(wheel := folder / "app-1-py3-none-any.whl", "w") as archive:
+        archive.writestr(zipfile.ZipInfo("app/locale/de/LC_MESSAGES/app.po"), CATALOGUE)
+    patch.setenv("STILLHOUSE_MIRRORS", str(folder))
+    files = [str(folder / f"data/valid.{lang}") for lang in ("de", "en")]
+    patch.setattr(named, "locate", lambda *_: named.Located(files, ["de", "en"]))
     config = toy.one_system({**toy.BRIEF, "precision": "fp32", "weight_decay": "auto"})
-    config["corpora"]["odd"] = {"path": "odd.tsv", "langs": ["en", "de"]}
-    config["corpora"]["site"] = {"crawl": "site", "align": "fast"}
     config["valid"] = {"holdout": "real", "size": 20}
-    return [(step.stage, folder / step.path) for step in toy.build(folder, config, until="package")]
+    config["corpora"] |= {
+        "odd": {"path": "odd.tsv", "langs": ["en", "de"]},
+        "site": {"crawl": "site", "align": "fast"},
+        "app": {"wheels": {"app==1": hashlib.sha256(wheel.read_bytes()).hexdigest()}},
+        "named": {"opus": "Any"},
+    }
+    return config
 
 
-@pytest.mark.parametrize("stage", PINS)
-def test_output_is_that_of_its_version(steps, stage):
-    written = sorted(json_sha256(content(path)) for name, path in steps if name == stage)
-    assert written
-    assert (STAGES[stage].version, json_sha256(written)[:12]) == PINS[stage]
+def with_every_model(folder):
+    toy.build(folder, toy.one_system(SURE) | {"name": "first"})
+    models = folder / "results/first/en-de/models"
+    write_bert(folder / "bert", toy.ENGLISH)
+    write_t5(folder / "t5", toy.ENGLISH + toy.GERMAN)
+    brief = {**toy.BRIEF, "updates": 2}
+    parallel = {"model": toy.MODEL | {"parallel": "fertility"}, "embeddings": {"corpora": "mono"}}
+    return toy.config(
+        systems={
+            "folder": {"pretrained": str(models / "baseline")},
+            "checkpoint": {"pretrained": str(models / "baseline/checkpoint.pt")},
+            "theirs": {"translations": "data/valid.de"},
+            "tuned": {"pretrained": "./t5", "finetune": {"data": "real", "updates": 1}},
+            "student": toy.system(
+                [{"distill": "mono", "with": "folder", "lines": 40}], brief, shortlist=True
+            ),
+            "parallel": toy.system(["real"], brief, **parallel),
+            "features": toy.system(["real"], brief, features={"hub": "./bert", "layer": 1}),
+            "language": toy.system([{"predict": "mono"}], brief),
+        }
+    )
 
 
-def test_training_is_that_of_its_version(steps):
-    info = json.loads((dict(steps)["train"] / "model.json").read_text())
+@pytest.fixture(scope="module")
+def outputs(tmp_path_factory):
+    """The folders that each stage wrote. Of the barely trained models' translations, none."""
+    found = {}
+    for kind in ("sources", "models"):
+        toy.write_data(folder := tmp_path_factory.mktemp(kind))
+        with pytest.MonkeyPatch.context() as patch:
+            if kind == "sources":
+                jobs = toy.build(folder, with_every_source(folder, patch), until="package")
+            else:
+                jobs = toy.build(folder, with_every_model(folder))
+        for job in jobs:
+            learnt = any(f".{name}." in job.name for name in ("folder", "theirs", "copy"))
+            if learnt or job.rule not in ("translate", "score"):
+                found.setdefault(job.stage.name, []).append(folder / job.path)
+    return found
+
+
+def test_every_stored_stage_is_pinned_or_cannot_be():
+    stored = {
+        name for name, stage in STAGES.items() if not stage.rule.startswith(("publish", "html"))
+    }
+    stored -= {name for name in stored if STAGES[name].rule.endswith("_table")}
+    assert stored == {*PINS, *" ".join(NOT_PINNED.values()).split()}
+
+
+def test_output_is_that_of_its_version(outputs):
+    def checksum(folder):
+        files = (file for file in folder.rglob("[!.]*") if file.is_file())
+        return json_sha256({str(file.relative_to(folder)): content(file) for file in files})
+
+    written = {
+        name: (STAGES[name].version, json_sha256(sorted(map(checksum, folders)))[:12])
+        for name, folders in outputs.items()
+        if name not in " ".join(NOT_PINNED.values()).split()
+    }
+    assert written == PINS, written
+
+
+def test_pinned_model_makes_no_mistake(outputs):
+    pairs = list(rows_of(outputs["merge"][0]))
+    assert [toy.in_german(english) for _, english in pairs] == [german for german, _ in pairs]
+
+
+def test_training_is_that_of_its_version(outputs):
+    info = json.loads((outputs["train"][0] / "model.json").read_text())
     loss = info["training"][0]["validation"][-1]["loss"]
-    assert (STAGES["train"].version, pytest.approx(loss, abs=0.01)) == TRAINING
+    assert (stages.train.version, pytest.approx(loss, abs=0.01)) == TRAINING

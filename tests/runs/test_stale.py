@@ -144,6 +144,17 @@ def test_users_files_outlive_a_run_and_an_old_system_does_not_look_current(finis
         assert Translator(model).translate(["red dog runs ."]) == ["rot hund läuft ."]
 
 
+def test_model_folder_of_a_release_is_kept_when_it_is_replaced(finished_copy):
+    top = finished_copy / "results/toy"
+    shutil.rmtree(top / "work/.published")
+    weights = (top / "en-de/models/student/model.bin").read_bytes()
+    config = toy.config()
+    config["systems"]["student"]["export"] = "float16"
+    toy.build(finished_copy, config)
+    assert (top / "en-de/models/student/model.bin").read_bytes() != weights
+    assert (top / "outdated/en-de/models/student/model.bin").read_bytes() == weights
+
+
 def test_damaged_model_in_the_store_is_made_again(finished_copy, models):
     (finished_copy / "results/toy/work/package/en-de.student/model.bin").write_bytes(b"cut")
     computed = toy.run(finished_copy, toy.config(), "--until", "publish_model")

@@ -5,7 +5,9 @@ run tells whether it is still current.
 """
 
 import json
+import shutil
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -64,3 +66,14 @@ def write_record(job: Job, key: str, files: Iterable[Path], store: Store) -> Non
     record_file(job).parent.mkdir(parents=True, exist_ok=True)
     with atomic(record_file(job)) as partial:
         partial.write_text(json.dumps(Record(key, checksums)._asdict()))
+
+
+def set_aside(result: Path, folder: Path, copy: bool = False) -> Path:
+    """Move a result, or copy a folder, to the same path under the experiment's `outdated/`."""
+    free = wanted = folder / "outdated" / result.relative_to(folder)
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    for number in count(2):
+        if not free.exists():
+            break
+        free = wanted.with_name(f"{wanted.name}.{number}")
+    return Path(shutil.copytree(result, free)) if copy else result.rename(free)

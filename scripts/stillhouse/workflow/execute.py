@@ -11,7 +11,7 @@ from stillhouse.runtime.hardware import Compute
 from stillhouse.runtime.progress import log
 from stillhouse.store.entries import Store, files_in, last_written
 from stillhouse.store.keys import job_key
-from stillhouse.store.published import Record, published_key, record_file, write_record
+from stillhouse.store.published import Record, published_key, record_file, set_aside, write_record
 
 
 def run_job(
@@ -51,7 +51,10 @@ def run_job(
 def _publish(job: Job, store: Store, compute: Compute) -> None:
     """Write a result, remove the files of the last one that it no longer has, and record it."""
     key, last = published_key(job, store), Record.read(record_file(job))
-    record_file(job).unlink(missing_ok=True)
+    if not last.key and job.path.is_dir() and files_in(job.path):  # such as a release's model
+        kept = set_aside(job.path, job.folder, copy=True)
+        log.warning(f"{job.path} was not written by this version; it is kept as {kept}")
+    write_record(job, "unfinished", [], store)
     for output in job.published:
         output.parent.mkdir(parents=True, exist_ok=True)
     written = job.stage.function(list(job.published), **_filled(job, compute)) or job.published

@@ -11,7 +11,7 @@ from pathlib import Path
 from stillhouse.graph.jobs import Graph, Job
 from stillhouse.runtime.progress import log
 from stillhouse.store.entries import Store, remove_link
-from stillhouse.store.published import RECORDS, Record, record_file
+from stillhouse.store.published import RECORDS, Record, record_file, set_aside
 
 _SNAKEMAKE_BACKUPS = Path(".snakemake/backups")
 _FOLDER_CLOCK = ".snakemake_timestamp"
@@ -57,7 +57,7 @@ def clear_outdated(graph: Graph, current: set[Path]) -> None:
 
 def _keep_edits(job: Job, store: Store) -> None:
     for file in Record.read(record_file(job)).edited(job.folder, store):
-        kept = _move(file, job.folder / "outdated" / file.relative_to(job.folder))
+        kept = set_aside(file, job.folder)
         log.warning(f"{file} was changed after it was written; that version is now {kept}")
 
 
@@ -68,21 +68,11 @@ def _retire(graph: Graph, record: Path, holding_inputs: set[Path]) -> None:
     if name.parts[0] not in graph.experiment.pairs or result in holding_inputs:
         return
     if result.exists():
-        kept = _move(result, graph.folder / "outdated" / name)
+        kept = set_aside(result, graph.folder)
         log.warning(f"{result} is no longer in the config, and is now {kept}")
         with suppress(OSError):
             result.parent.rmdir()
     record.unlink()
-
-
-def _move(path: Path, wanted: Path) -> Path:
-    """Move a file or folder to `wanted`, or if that is taken to a numbered name beside it."""
-    wanted.parent.mkdir(parents=True, exist_ok=True)
-    free, number = wanted, 1
-    while free.exists():
-        number += 1
-        free = wanted.with_name(f"{wanted.name}.{number}")
-    return path.rename(free)
 
 
 def _clock(path: Path) -> Path:
