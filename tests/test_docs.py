@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import figures
+import pandas as pd
 import pytest
 import toy
 from conftest import ROOT
@@ -68,7 +70,6 @@ def test_quick_commands_run(finished_copy, page):
         assert done.returncode == 0, done.stderr
 
 
-NUMBER = re.compile(r"(?<![\w.-])\d[\d,]*(?:\.\d+)?(?![\w-]|\.\d)")
 QUOTED = [
     pytest.param(files.split(), table, id=f"{page.name} {files}")
     for page in PAGES
@@ -78,23 +79,23 @@ QUOTED = [
 
 @pytest.mark.parametrize(("files", "table"), QUOTED)
 def test_figures_are_those_of_the_published_files(files, table):
-    """A row that names systems in its first cell takes its figures from their rows."""
-    published = [
-        line.split("\t")
-        for file in files
-        for line in (ROOT / "results/published" / f"{file}.tsv").read_text().splitlines()
-    ]
-    for row in table.splitlines()[2:]:
-        label, *cells = row.strip("|").split("|")
-        systems = set(re.findall("`(.*?)`", label))
-        rows = [each for each in published if systems & set(each)] or published
-        values = [float(cell) for each in rows for cell in each if re.fullmatch(r"-?[\d.]+", cell)]
-        for figure in NUMBER.findall(re.sub("`.*?`", "", "|".join(cells))):
-            step = 0.501 * 10 ** -len(figure.partition(".")[2])
-            quoted = float(figure.replace(",", ""))
-            assert any(
-                abs(quoted - value * scale) <= step for value in values for scale in (1, 100)
-            ), row
+    found = list(figures.figures_in(files, table))
+    assert found
+    for figure in found:
+        assert figures.is_right(figure), f"{figure.place}: {figures.published(figure)}"
+
+
+def test_figure_from_another_row_or_column_is_wrong():
+    def right(row):
+        table = f"| System | BLEU | chrF |\n| --- | --- | --- |\n{row}\n"
+        return [figures.is_right(each) for each in figures.figures_in(["demo/scores"], table)]
+
+    scores = pd.read_csv(ROOT / "results/published/demo/scores.tsv", sep="\t", index_col="system")
+    bleu, chrf = scores.bleu["teacher"], scores.chrf["teacher"]
+    assert right(f"| `teacher` | {bleu:.1f} | {chrf:.1f} |") == [True, True]
+    assert right(f"| `teacher` | {chrf:.1f} | {bleu:.1f} |") == [False, False]
+    assert right(f"| `baseline` | {bleu:.1f} | {chrf:.1f} |") == [False, False]
+    assert right(f"| `teacher` | {bleu + 0.2:.1f} | {chrf:.0f} |") == [False, True]
 
 
 @pytest.mark.parametrize("page", ["benchmarks.md", "students.md", "teachers.md"])
