@@ -115,7 +115,8 @@ class Translator:
 
     def _cut(self, line: str) -> list[Pieces]:
         """Split a long line into sentences, and cut those that are still too long for the model."""
-        limit, texts = self.info.most_pieces, []
+        limit = self.info.most_pieces
+        texts: list[str] = []
         sentences = sentences_or_clauses(line, self.info.source) or [line]
         for text, pieces in zip(sentences, self._vocabulary.encode(sentences), strict=True):
             texts += _LIKELY_END.split(text) if len(pieces) > limit else [text]
