@@ -43,6 +43,7 @@ dependencies:
       - platformdirs==4.16.0
       - protego==0.7.0
       - pyarrow==27.0.0
+      - python-calamine==0.12.0
       - resiliparse==2.1.0
       - safetensors==0.8.0
       - scrapy==2.20.0

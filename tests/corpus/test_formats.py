@@ -25,7 +25,8 @@ ROWS = [['Say "yes", please.', "Sag „ja“, bitte."], ["A & B < C", "Größe; 
 
 def rows_in(paths, langs=("en", "de"), scratch=None):
     files = [File(path, path.name, format_of(path.name)) for path in paths]
-    return list(Reader(langs, langs, Funnel()).rows(files, scratch or paths[0].parent))
+    rows = Reader(langs, langs, Funnel())
+    return list(map(list, rows.rows(files, scratch or paths[0].parent)))
 
 
 @pytest.fixture
@@ -135,7 +136,7 @@ def test_any_text_survives_each_format(tmp_path_factory, rows):
         ("a.tmx", tmx(ESCAPED)[:-20], "a.tmx, line 1: not valid XML"),
         ("a.tmx", tmx(ESCAPED, ("en", "fr")), "has no text in en and de; it has en, fr"),
         ("a.xml", "<html/>", "neither TMX, XLIFF nor WMT XML"),
-        ("a.csv", 'a,b\n"open,c\nd,e\n', "a.csv, line 3: not valid CSV"),
+        ("a.csv", 'a,b\n"open,c\nd,e\n', "a.csv, line 2: not valid CSV"),
         ("a.jsonl", '{"en": "a", "de": "b"}\n{"en"\n', "a.jsonl, line 2: not JSON Lines"),
         ("a.csv", "Text,Text\nen,de\na,b\n", "line 2: a header; remove the rows above it"),
         ("a.jsonl", "[" * 100_000, "nested too deeply"),

@@ -19,7 +19,7 @@ WMT = ROOT / "resources/experiments/wmt-en-de.yaml"
 
 
 @pytest.fixture(scope="module", autouse=True)
-def own_home(request):
+def separate_home(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(request.config.cache.mkdir("home")))
         yield
@@ -163,6 +163,31 @@ def test_sacrebleu(site, folder, monkeypatch, source):
 def test_wrong_names_get_the_choices(library, name, lang, message):
     with pytest.raises(UserError, match=message):
         named.locate(library, name, ["en", lang])
+
+
+@pytest.mark.parametrize(
+    ("name", "lang", "codes", "file"),
+    [
+        ("TED2020", "zh", {}, "en-zh_cn"),
+        ("TED2020", "zh-Hant", {}, "en-zh_tw"),
+        ("TED2020", "yue", {"yue": "zh"}, "en-zh"),
+        ("TED2020", "zh", {"zh": "zh"}, "en-zh"),
+        ("TED2020", "no", {}, "en-nb"),
+        ("TED2020", "pt-BR", {}, "en-pt_br"),
+        ("TED2020", "pt", {}, "en-pt"),
+        ("OpenSubtitles", "nb-NO", {}, "en-no"),
+        ("OpenSubtitles", "fil", {}, "en-tl"),
+        ("GlobalVoices", "zh", {}, "en-zhs"),
+        ("Tatoeba", "zh", {}, "cmn-en"),
+    ],
+)
+def test_variant_of_a_named_corpus(name, lang, codes, file):
+    assert named.locate("opus", name, ["en", lang], codes).places[0].endswith(f"/{file}.txt.zip")
+
+
+def test_bad_byte_in_a_download_costs_one_pair(read):
+    members = {"a.de": b"Ja\n" * 200 + b"\xff\n", "a.en": "Yes\n" * 201}
+    assert read("opus", "Europarl/v8", ["en", "de"], zipped(members)) == [["Yes", "Ja"]] * 200
 
 
 def test_wmt_experiment_passes_a_dry_run_and_its_names_exist(tmp_path):

@@ -6,6 +6,7 @@ import zipfile
 import polib
 import pytest
 import toy
+from samples import read_files, zipped
 
 from stillhouse.corpus.catalogues import read_catalogues
 from stillhouse.corpus.folder import rows_of
@@ -141,3 +142,44 @@ def test_catalogues(tmp_path):
     assert rows(["de", "fr"]) == ["Öffnen|Ouvrir"]
     with pytest.raises(UserError, match="no catalogue in these wheels has both en and ja"):
         rows(["en", "ja"])
+
+
+PLURAL_PO = """
+msgid ""
+msgstr "Plural-Forms: nplurals=3; plural={};\\n"
+
+msgid "One"
+msgid_plural "Many"
+msgstr[0] "first"
+msgstr[1] "second"
+msgstr[2] "third"
+"""
+
+
+@pytest.mark.parametrize(
+    ("catalogue", "expected"),
+    [
+        ('msgid "Cu_t"\nmsgstr "Вырезать"', ["Cu_t|Вырезать"]),
+        ('msgid "Pr_eferences"\nmsgstr "_Все настройки"', ["Pr_eferences|_Все настройки"]),
+        ('msgid "TIME_FORMAT"\nmsgstr "P"\n\nmsgid "e_mail"\nmsgstr "_почта"', ["e_mail|_почта"]),
+        (PLURAL_PO.format("n==1 ? 0 : n<5 ? 1 : 2"), ["One|first", "Many|second", "Many|third"]),
+        (PLURAL_PO.format("n==0 ? 0 : n==1 ? 1 : 2"), ["One|second", "Many|first", "Many|third"]),
+    ],
+)
+def test_access_keys_and_all_plural_forms(tmp_path, catalogue, expected):
+    assert read_files(tmp_path, {"a.po": catalogue}, "en ru")[0] == expected
+    (wheel := tmp_path / "a.whl").write_bytes(zipped({"ru/LC_MESSAGES/a.po": catalogue}))
+    read_catalogues(tmp_path, [wheel], ["en", "ru"], [])
+    assert ["|".join(row) for row in rows_of(tmp_path)] == expected
+
+
+@pytest.mark.parametrize(
+    ("lang", "locale"),
+    [("sr-Latn", "sr@latin"), ("zh", "zh_Hans"), ("no", "nb_NO"), ("pt", "pt_PT"), ("tl", "fil")],
+)
+def test_locale_of_a_wheel(tmp_path, lang, locale):
+    locales = ["sr", "sr@latin", "zh_Hans", "zh_TW", "nn", "nb_NO", "pt_BR", "pt_PT", "fil"]
+    members = {f"{x}/LC_MESSAGES/a.po": f'msgid "A"\nmsgstr "{x}"' for x in locales}
+    (wheel := tmp_path / "a.whl").write_bytes(zipped(members))
+    read_catalogues(tmp_path, [wheel], ["en", lang], [])
+    assert list(rows_of(tmp_path)) == [["A", locale]]

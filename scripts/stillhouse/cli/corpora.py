@@ -9,15 +9,16 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from stillhouse.cli import cached_models
-from stillhouse.config.sources import NAMED, Limits, is_url, site_or_path
+from stillhouse.config.sources import NAMED, Limits, Reading, is_url, site_or_path
 from stillhouse.corpus.folder import TEXT_FILE
 from stillhouse.corpus.formats.file import File
 from stillhouse.corpus.formats.readers import check_format, format_of
 from stillhouse.corpus.funnel import Funnel
-from stillhouse.corpus.read import Reader
+from stillhouse.corpus.read import Options, Reader
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute, usable_cores
 from stillhouse.runtime.progress import labelled, log
+from stillhouse.text.languages import closest
 from stillhouse.text.lines import Row, atomic, batched, normalise, read_lines, write_lines
 
 
@@ -40,11 +41,9 @@ def _scratch(*names: str, inside: Path | None = None) -> Iterator[list[Path]]:
 
 
 def _file(name: str, kind: str | None, scratch: Path) -> File:
-    """Readers look at a file more than once, so what comes through a pipe is saved first."""
+    """Describe a file to read. Readers look at it more than once, so a pipe is saved first."""
     path = Path("/dev/stdin" if name == "-" else name)
-    if path.is_dir():
-        raise UserError(f"{name} is a folder; name the files in it")
-    if path.exists() and (name == "-" or not path.is_file()):
+    if path.exists() and (name == "-" or not (path.is_file() or path.is_dir())):
         copy = scratch / f"piped.{len(list(scratch.iterdir()))}"
         with path.open("rb") as source, copy.open("wb") as target:
             shutil.copyfileobj(source, target)
@@ -52,22 +51,34 @@ def _file(name: str, kind: str | None, scratch: Path) -> File:
     return File(path, "standard input" if name == "-" else name, kind or format_of(name))
 
 
-def import_files(files: list[str], langs: list[str], kind: str | None) -> None:
-    """A name such as `opus:Europarl` is fetched; all else is a file."""
+def import_files(
+    files: list[str],
+    langs: list[str],
+    kind: str | None,
+    codes: list[tuple[str, str]],
+    columns: list[tuple[str, str]],
+    **choices: Any,
+) -> None:
+    """Print corpora as tab-separated rows. A name such as `opus:Europarl` is fetched."""
     check_format("--format", kind)
+    for lang, _ in (*codes, *columns):
+        if not closest(lang, tuple(langs)):
+            raise UserError(f"{lang} is not one of --langs {' '.join(langs)}")
+    chosen = Reading(codes=dict(codes), columns=dict(columns), **choices)
+    options = Options(**chosen.options())
     named = [name for name in files if name.partition(":")[0] in NAMED]
     for name in named:
         from stillhouse.corpus.named import fetch_named, read_named
 
         library, _, title = name.partition(":")
         with _scratch("files", "read") as (fetched, read):
-            fetch_named(fetched, library, title, langs)
-            read_named(read, fetched, langs)
+            fetch_named(fetched, library, title, langs, codes=dict(codes))
+            read_named(read, fetched, langs, options.max_bad_rows)
             _print(read_lines(read / TEXT_FILE))
-    if own := [name for name in files if name not in named]:
+    if local := [name for name in files if name not in named]:
         with _scratch("files") as (scratch,):
-            funnel, given = Funnel(), [_file(name, kind, scratch) for name in own]
-            _print_rows(Reader(langs, langs, funnel).rows(given, scratch))
+            funnel, given = Funnel(), [_file(name, kind, scratch) for name in local]
+            _print_rows(Reader(langs, langs, funnel, options).rows(given, scratch))
             log.info(funnel.summary())
 
 

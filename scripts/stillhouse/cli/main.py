@@ -98,7 +98,8 @@ def _stage(name: str) -> Callable[..., None]:
             getattr(corpora, name)(**options)
         except ValidationError as error:
             problem = error.errors()[0]
-            raise UserError(f"--{problem['loc'][0]}: {problem['msg']}") from None
+            option = str(problem["loc"][0]).replace("_", "-")
+            raise UserError(f"--{option}: {problem['msg']}") from None
 
     return call
 
@@ -107,6 +108,13 @@ def _language(text: str) -> str:
     if not re.fullmatch(LANGUAGE, text, re.IGNORECASE):
         raise argparse.ArgumentTypeError(f"{text!r} is not a language code such as de or zh-Hans")
     return text
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    lang, _, value = text.partition("=")
+    if not (lang and value):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a language, `=` and a value")
+    return lang, value
 
 
 def _positive(text: str) -> int:
@@ -134,9 +142,21 @@ def _add_text_commands(commands: Any) -> None:
         return command
 
     command = add("import", "print any corpus file as tab-separated pairs", "import_files", "+")
-    names = "a file, `-`, or opus:NAME, mtdata:NAME or sacrebleu:NAME"
+    names = "a file, a folder, a glob, `-`, or opus:NAME, mtdata:NAME or sacrebleu:NAME"
     command.add_argument("files", nargs="+", metavar="FILE", help=names)
     command.add_argument("--format", dest="kind", help="such as tsv, if the name does not say it")
+    for option, form, meaning in (
+        ("column", "LANG=COLUMN", "a table's column for a language, by name or by number from 1"),
+        ("code", "LANG=CODE", "the code that a file, a file's name or a corpus has for a language"),
+    ):
+        repeated: dict[str, Any] = {"action": "append", "default": [], "type": _assignment}
+        command.add_argument(
+            f"--{option}", dest=f"{option}s", metavar=form, help=meaning, **repeated
+        )
+    command.add_argument("--delimiter", metavar="CHARACTER", help="what separates a table's cells")
+    command.add_argument("--sheet", metavar="NAME", help="the one sheet of a workbook to read")
+    share = "the largest share of unreadable rows to drop (default: 0.01)"
+    command.add_argument("--max-bad-rows", metavar="SHARE", help=share)
 
     command = add("crawl", "find the pairs on web sites", "crawl", 2)
     command.add_argument("places", nargs="+", metavar="URL", help="or a WARC file or a folder")

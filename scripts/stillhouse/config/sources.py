@@ -1,12 +1,14 @@
 """Where text comes from: files, pinned URLs, named corpora, web sites, or another corpus."""
 
 import re
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -34,13 +36,42 @@ def site_or_path(place: str) -> str:
     return place
 
 
-class Source(Settings):
+def _number_if_digits(column: object) -> object:
+    return int(column) if isinstance(column, str) and column.isdecimal() else column
+
+
+Paths = Template | Annotated[list[Template], Field(min_length=1)]
+Column = Annotated[PositiveInt | str, BeforeValidator(_number_if_digits)]
+
+
+class Reading(Settings):
+    """The choices that settle how an ambiguous source is read."""
+
+    codes: dict[str, str] | None = None
+    """The code that a file, a file's name or a named corpus has for a language, as in
+    `{pt: pt-PT}` (default: the closest)."""
+    columns: dict[str, Column] | None = None
+    """A table's column for a language, by name or by number from 1, as in `{de: text_de}`."""
+    delimiter: Annotated[str, Field(pattern=r'^[^"\r\n]$')] | None = None
+    """The character between a table's cells (default: the one that fits)."""
+    sheet: Annotated[str, BeforeValidator(str)] | None = None
+    """The one sheet of a workbook to read (default: each whose header names the languages)."""
+    max_bad_rows: Annotated[float, Field(ge=0, le=1)] | None = None
+    """The largest share of unreadable rows to drop (default: 0.01; in `valid` and `tests`, 0)."""
+
+    def options(self) -> dict[str, Any]:
+        """Return the choices that were made, as the arguments of `corpus.read.Options`."""
+        return self.model_dump(include=set(Reading.model_fields), exclude_none=True)
+
+
+class Source(Reading):
     """Text in one or more languages. Exactly one key says where it comes from."""
 
-    path: Template | dict[Language, Template] | None = None
-    """Line-aligned files (a name with `{lang}`, or one for each language), or one with both."""
+    path: Paths | dict[Language, Paths] | None = None
+    """A file, a folder, a glob or a list of these. Line-aligned files have `{lang}` in their
+    names, or are given for each language."""
     url: Template | dict[Language, Template] | None = None
-    """The same, to download."""
+    """A file to download, or line-aligned files as for `path`."""
     sha256: Sha256 | dict[str, Sha256] | None = None
     """The checksum of the URL, or one for each language or file name."""
     format: str | None = None
@@ -57,15 +88,17 @@ class Source(Settings):
     """One of sacreBLEU's test sets, such as `wmt22`."""
 
     @property
-    def location(self) -> str | dict[str, str] | None:
+    def location(self) -> str | list[str] | Mapping[str, str | list[str]] | None:
         return self.path or self.url
 
     @property
     def one_file(self) -> bool:
-        return isinstance(self.location, str) and "{lang}" not in self.location
+        """Tell whether some file is not named for a language, so that it may hold several."""
+        places = [self.location] if isinstance(self.location, str) else self.location
+        return isinstance(places, list) and any("{lang}" not in place for place in places)
 
     def has(self, lang: str) -> bool:
-        named = isinstance(self.location, str | None) or closest(lang, tuple(self.location))
+        named = not isinstance(self.location, Mapping) or closest(lang, tuple(self.location))
         return bool(named and (self.langs is None or closest(lang, tuple(self.langs))))
 
     @model_validator(mode="after")

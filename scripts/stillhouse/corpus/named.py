@@ -1,4 +1,4 @@
-"""Corpora by name. OpusTools, mtdata and sacreBLEU say where one is."""
+"""Fetch and read corpora by name. OpusTools, mtdata and sacreBLEU say where one is."""
 
 import copy
 import difflib
@@ -16,16 +16,27 @@ from typing import Any, NamedTuple
 
 from stillhouse.corpus.fetch import Pin, obtain
 from stillhouse.corpus.formats.archives import unpack
+from stillhouse.corpus.formats.bad_rows import DEFAULT_SHARE
 from stillhouse.corpus.formats.file import File
-from stillhouse.corpus.read import write_files
+from stillhouse.corpus.read import Options, chosen_for, write_files
 from stillhouse.errors import UserError
 from stillhouse.runtime.locks import locked
 from stillhouse.runtime.paths import user_cache
-from stillhouse.text.languages import base_language, closest
+from stillhouse.runtime.progress import log
+from stillhouse.text.languages import (
+    choose,
+    how_to_choose,
+    likely_script,
+    names_language_only,
+    same_language,
+    spelled_alike,
+)
 
 _INFO_FILE = "about.json"
 _MTDATA_FORMATS = {"tsv": "tsv", "tmx": "xml", "wmt21xml": "xml", "sgm": "sgm", "txt": "txt"}
 _MTDATA_FORMATS |= {"raw": "txt"}
+
+Codes = dict[str, str]
 
 
 class Located(NamedTuple):
@@ -36,17 +47,25 @@ class Located(NamedTuple):
     columns: list[int] = []
 
 
-def locate(library: str, name: str, langs: list[str]) -> Located:
+def locate(library: str, name: str, langs: list[str], codes: Codes | None = None) -> Located:
+    """Look a corpus up in its library's index. `codes` overrides its code for a language."""
     # Each library fills a cache of its own on first use, and none expects company.
     with locked(user_cache() / f"{library}.lock"):
-        return {"opus": _opus, "mtdata": _mtdata, "sacrebleu": _sacrebleu}[library](name, langs)
+        return {"opus": _opus, "mtdata": _mtdata, "sacrebleu": _sacrebleu}[library](
+            name, langs, codes or {}
+        )
 
 
 def fetch_named(
-    out: Path, library: str, name: str, langs: list[str], work: Path | None = None
+    out: Path,
+    library: str,
+    name: str,
+    langs: list[str],
+    work: Path | None = None,
+    codes: Codes | None = None,
 ) -> None:
     """Get a corpus's files. After a failure, what arrived waits in `work` for the next attempt."""
-    located = locate(library, name, langs)
+    located = locate(library, name, langs, codes)
     files = [(work or out) / str(number) for number in range(len(located.places))]
     for place, file in zip(located.places, files, strict=True):
         if "://" not in place:
@@ -59,20 +78,23 @@ def fetch_named(
     (out / _INFO_FILE).write_text(json.dumps(located._replace(places=names)))
 
 
-def read_named(out: Path, files: Path, langs: list[str]) -> None:
+def read_named(
+    out: Path, files: Path, langs: list[str], max_bad_rows: float = DEFAULT_SHARE
+) -> None:
+    """Write the files that `fetch_named` got as a corpus."""
     info = Located(*json.loads((files / _INFO_FILE).read_text()))
     found = [[File(files / str(number), name)] for number, name in enumerate(info.places)]
     with TemporaryDirectory(dir=out) as scratch:
         if info.members:
             found = [_members(found[0][0], pattern, Path(scratch)) for pattern in info.members]
         a_file_each = info.format in ("txt", "sgm") and len(found) == len(info.langs)
-        own: Sequence[str | None] = info.langs if a_file_each else [None] * len(found)
+        file_langs: Sequence[str | None] = info.langs if a_file_each else [None] * len(found)
         described = [
             file._replace(format=info.format, lang=lang, columns=tuple(info.columns))
-            for group, lang in zip(found, own, strict=True)
+            for group, lang in zip(found, file_langs, strict=True)
             for file in group
         ]
-        write_files(out, described, langs, info.langs)
+        write_files(out, described, langs, info.langs, Options(max_bad_rows=max_bad_rows))
 
 
 def _members(archive: File, pattern: str, scratch: Path) -> list[File]:
@@ -83,20 +105,48 @@ def _members(archive: File, pattern: str, scratch: Path) -> list[File]:
 
 
 def _choose(
-    title: str, langs: list[str], offered: Collection[tuple[str, ...]]
+    title: str, langs: list[str], offered: Collection[tuple[str, ...]], overrides: Codes
 ) -> tuple[tuple[str, ...], list[str]]:
-    """The offered codes that stand for `langs`, and our spelling of each."""
-    for order in permutations(langs):
-        fitting = [codes for codes in offered if len(codes) == len(order)]
-        for side, lang in enumerate(order):
-            fitting = [c for c in fitting if base_language(c[side]) == base_language(lang)]
-        for side, lang in enumerate(order):
-            best = closest(lang, tuple(sorted({codes[side] for codes in fitting})))
-            fitting = [codes for codes in fitting if codes[side] == best]
-        if fitting:
-            return fitting[0], list(order)
-    some = ", ".join(sorted("-".join(codes) for codes in offered)[:12])
-    raise UserError(f"{title} has no {'-'.join(langs)}; it has {some}")
+    """Return the offered codes that stand for `langs`, and our spelling of each."""
+    override = {lang: chosen_for(lang, overrides) for lang in langs}
+
+    def fits(code: str, lang: str) -> bool:
+        exact = override[lang]
+        return spelled_alike(code, exact) if exact else same_language(code, lang)
+
+    # Indexes sort a pair's codes, so a language's variants may stand on either side.
+    fitting = [
+        (codes, order)
+        for order in permutations(langs)
+        for codes in offered
+        if len(codes) == len(order) and all(map(fits, codes, order))
+    ]
+    for lang in langs:
+        variants = sorted({codes[order.index(lang)] for codes, order in fitting})
+        variants = variants if override[lang] else _without_leftover(variants, title)
+        best = choose(lang, variants, title, override[lang])
+        fitting = [(codes, order) for codes, order in fitting if codes[order.index(lang)] == best]
+    if fitting:
+        return fitting[0][0], list(fitting[0][1])
+    near = [codes for codes in offered if any(same_language(c, langs[-1]) for c in codes)]
+    some = ", ".join(sorted("-".join(codes) for codes in near or offered)[:12])
+    wanted = "-".join(override[lang] or lang for lang in langs)
+    raise UserError(
+        f"{title} has no {wanted}; it has {some}. Choose with {how_to_choose(langs[-1])}"
+    )
+
+
+def _without_leftover(variants: list[str], title: str) -> list[str]:
+    """Leave out a bare code that stands beside one for each script.
+
+    It holds what fits neither: beside `zh_cn` and `zh_tw`, OPUS files Cantonese talks as `zh`.
+    """
+    explicit = [code for code in variants if not names_language_only(code)]
+    if len(set(map(likely_script, explicit))) < 2 or explicit == variants:
+        return variants
+    bare = next(code for code in variants if code not in explicit)
+    log.info(f"{title}: passing over {bare}; {how_to_choose(bare, bare)} takes it")
+    return explicit
 
 
 def _unknown(library: str, name: str, names: Iterable[str]) -> UserError:
@@ -104,8 +154,8 @@ def _unknown(library: str, name: str, names: Iterable[str]) -> UserError:
     return UserError(f"{library} has no {name}" + f"; similar are {', '.join(close)}" * bool(close))
 
 
-def _opus(name: str, langs: list[str]) -> Located:
-    """By the list that comes with OpusTools, so that `latest` does not move."""
+def _opus(name: str, langs: list[str], overrides: Codes) -> Located:
+    """Search the list that comes with OpusTools, so that `latest` does not move."""
     from opustools import OpusGet
 
     corpus, _, release = name.partition("/")
@@ -117,11 +167,11 @@ def _opus(name: str, langs: list[str]) -> Located:
         names = [f"{corpus}/{version}" for version in versions] or index.run_corpora_query({})
         raise _unknown("OPUS", name, names)
     offered: dict[tuple[str, ...], Any] = {(row["source"], row["target"]): row for row in rows}
-    codes, ours = _choose(f"OPUS's {name}", langs, offered)
+    codes, ours = _choose(f"OPUS's {name}", langs, offered, overrides)
     return Located([offered[codes]["url"]], ours, members=[f"*.{code}" for code in codes])
 
 
-def _mtdata(name: str, langs: list[str]) -> Located:
+def _mtdata(name: str, langs: list[str], overrides: Codes) -> Located:
     logging.disable(logging.WARNING)  # it logs each of many thousand language codes
     try:
         with chdir(user_cache()):  # it imports any `mtdata*.py` in the current folder
@@ -135,7 +185,7 @@ def _mtdata(name: str, langs: list[str]) -> Located:
     offered = {tuple(map(str, d.langs)): e for d, e in INDEX.entries.items() if title(d) == name}
     if not offered:
         raise _unknown("mtdata", name, map(title, INDEX.entries))
-    codes, ours = _choose(f"mtdata's {name}", langs, offered)
+    codes, ours = _choose(f"mtdata's {name}", langs, offered, overrides)
     entry = offered[codes]
     urls = [entry.url] if isinstance(entry.url, str) else list(entry.url)
     ending = re.sub(r"\.?(gz|bz2|xz)$", "", entry.in_ext or entry.ext)
@@ -146,8 +196,8 @@ def _mtdata(name: str, langs: list[str]) -> Located:
     return Located(urls, ours, kind, list(entry.in_paths or []), columns)
 
 
-def _sacrebleu(name: str, langs: list[str]) -> Located:
-    """The source and the first reference, in the direction asked for if there is one."""
+def _sacrebleu(name: str, langs: list[str], overrides: Codes) -> Located:
+    """Get the source and the first reference, in the direction asked for if there is one."""
     from sacrebleu.dataset import DATASETS
 
     if name not in DATASETS:
@@ -155,7 +205,7 @@ def _sacrebleu(name: str, langs: list[str]) -> Located:
     test_set = copy.copy(DATASETS[name])
     test_set.maybe_download = lambda: _fill_sacrebleu_cache(test_set)  # type: ignore[method-assign]
     offered = {tuple(pair.split("-", 1)): pair for pair in test_set.langpairs}
-    codes, ours = _choose(f"sacreBLEU's {name}", langs, offered)
+    codes, ours = _choose(f"sacreBLEU's {name}", langs, offered, overrides)
     try:
         source = test_set.get_source_file(offered[codes])
         return Located([source, test_set.get_reference_files(offered[codes])[0]], ours)

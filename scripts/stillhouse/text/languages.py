@@ -233,6 +233,8 @@ def code_of_name(name: str, written_in: str = "und") -> str | None:
     words = re.findall(r"[^\s(),_-]+", name.casefold())
     if code := _look_up("language", words, written_in):
         return code
+    if re.fullmatch("(?i)[a-z]{2,3}[_-].*", name):  # a code: En and Ga are names of languages too
+        return None
     for cut in range(len(words) - 1, 0, -1):
         if code := _look_up("language", words[:cut], written_in):
             rest = " ".join(words[cut:])

@@ -19,13 +19,21 @@ _Member = tuple[str, int, Callable[[], IO[bytes] | None]]
 
 
 def is_archive(file: File) -> bool:
+    """Tell whether a file is a zip or tar archive. A workbook is a zip file too, but is not one."""
     with opened(file.path, file.name) as stream:
         start = stream.read(262)
-    return start.startswith(b"PK\3\4") or start[257:] == b"ustar"
+    workbook = file.format in ("xlsx", "ods") and not file.name.lower().endswith(".zip")
+    return (start.startswith(b"PK\3\4") and not workbook) or start[257:] == b"ustar"
+
+
+def is_hidden(name: str) -> bool:
+    """Tell whether a file is one that tools leave behind, such as `.DS_Store` or `~$a.xlsx`."""
+    parts = [part for part in PurePosixPath(name).parts if part != ".."]
+    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in parts)
 
 
 def unpack(archive: File, scratch: Path, wanted: Callable[[str], bool]) -> list[File]:
-    """The wanted members, in order of name, as files in `scratch`."""
+    """Copy the wanted members into `scratch`, and return them in order of name."""
     folder, files = Path(mkdtemp(dir=scratch)), []
     room = max(ALWAYS_ALLOWED_BYTES, MAX_GROWTH * archive.path.stat().st_size)
     try:
@@ -36,8 +44,7 @@ def unpack(archive: File, scratch: Path, wanted: Callable[[str], bool]) -> list[
                     f"{archive.name} unpacks to over {MAX_GROWTH} times its size or over "
                     f"{MAX_MEMBERS:,} files; if you trust it, unpack it yourself"
                 )
-            hidden = PurePosixPath(name).name.startswith(".") or name.startswith("__MACOSX/")
-            if wanted(name) and not hidden and (member := open_member()):
+            if wanted(name) and not is_hidden(name) and (member := open_member()):
                 with member, (folder / str(number)).open("wb") as copy:
                     shutil.copyfileobj(member, copy)
                 files.append(File(folder / str(number), f"{archive.name}/{name}", format_of(name)))

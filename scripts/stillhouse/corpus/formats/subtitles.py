@@ -1,11 +1,11 @@
-"""SubRip and WebVTT: the text of each cue, without styling."""
+"""Read the text of each cue of SubRip and WebVTT files, without styling."""
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
-from stillhouse.corpus.formats.file import File, Unit
+from stillhouse.corpus.formats.file import File, Request, Unit
 from stillhouse.errors import UserError
 
 MAX_CUE_LENGTH = 10_000
@@ -15,10 +15,10 @@ _BREAKS = re.compile(r"\\[Nh]")
 _SPEAKER = re.compile(r"(?:^|\n)[-–] ?(?=\D)")
 
 
-def read_subtitles(file: File, langs: Sequence[str]) -> Iterator[Unit]:
-    """A line for each cue, or for each speaker within it."""
+def read_subtitles(file: File, request: Request) -> Iterator[Unit]:
+    """Yield a line for each cue, or for each speaker within it."""
     before: list[str] = []
-    for cue in _cues(file):
+    for cue in _cues(file, request):
         plain = html.unescape(_BREAKS.sub(" ", _STYLING.sub("", cue)))
         lines = [line.strip() for line in plain.split("\n") if line.strip()]
         # Rolling captions show the last line again above the new one.
@@ -26,13 +26,13 @@ def read_subtitles(file: File, langs: Sequence[str]) -> Iterator[Unit]:
         before = lines
         for turn in _SPEAKER.split("\n".join(new)):
             if turn:
-                yield {langs[0]: " ".join(turn.split())}
+                yield {request.langs[0]: " ".join(turn.split())}
 
 
-def _cues(file: File) -> Iterator[str]:
-    """What stands between a timing and the next empty line."""
+def _cues(file: File, request: Request) -> Iterator[str]:
+    """Yield what stands between a timing and the next empty line."""
     cue: list[str] | None = None
-    for line in chain(file.lines(), [""]):
+    for line in chain(file.lines(request.bad), [""]):
         timing = bool(_TIMING.match(line))
         if cue and (timing or not line):
             yield "\n".join(cue[:-1] if timing and cue[-1].strip().isdigit() else cue)
