@@ -73,7 +73,7 @@ def import_files(
         library, _, title = name.partition(":")
         with _scratch("files", "read") as (fetched, read):
             fetch_named(fetched, library, title, langs, codes=dict(codes))
-            read_named(read, fetched, langs, options.max_bad_rows)
+            read_named(read, fetched, langs, {"max_bad_rows": options.max_bad_rows})
             _print(read_lines(read / TEXT_FILE))
     if local := [name for name in files if name not in named]:
         with _scratch("files") as (scratch,):

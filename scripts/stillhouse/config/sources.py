@@ -47,10 +47,10 @@ Column = Annotated[PositiveInt | str, BeforeValidator(_number_if_digits)]
 class Reading(Settings):
     """The choices that settle how an ambiguous source is read."""
 
-    codes: dict[str, str] | None = None
+    codes: dict[Language, str] | None = None
     """The code that a file, a file's name or a named corpus has for a language, as in
     `{pt: pt-PT}` (default: the closest)."""
-    columns: dict[str, Column] | None = None
+    columns: dict[Language, Column] | None = None
     """A table's column for a language, by name or by number from 1, as in `{de: text_de}`."""
     delimiter: Annotated[str, Field(pattern=r'^[^"\r\n]$')] | None = None
     """The character between a table's cells (default: the one that fits)."""
@@ -108,6 +108,10 @@ class Source(Reading):
             raise ValueError(f"give exactly one of {', '.join(kinds)}")
         if self.sha256 and not self.url:
             raise ValueError("sha256 pins a url, and there is none")
+        named = any(getattr(self, library) for library in NAMED)
+        allowed = Reading.model_fields if self.location else ["codes", "max_bad_rows"] * named
+        if stray := [name for name in Reading.options(self) if name not in allowed]:
+            raise ValueError(f"{stray[0]} is a setting of `path` and `url`")
         return self
 
 
@@ -171,3 +175,7 @@ class HeldOut(Source):
     """With `holdout`: how many pairs."""
     min_words: PositiveInt = 5
     """With `holdout`: the fewest words that a pair's longer side has."""
+
+    def options(self) -> dict[str, Any]:
+        """Allow no bad row by default: a score must be on the whole set."""
+        return {"max_bad_rows": 0.0} | super().options()

@@ -78,10 +78,21 @@ def select_files(names: Sequence[str], order: Sequence[str], wanted: Sequence[st
             marks.language(name) in (None, *wanted) or format_of(name) not in (None, *ONE_LANGUAGE)
         )
     }
-    if left := [name for name in names if name not in chosen]:
-        log.info(f"not reading {listed(left)}")
+    left = [name for name in names if name not in chosen]
+    if foreign := [name for name in left if marks.is_foreign(name)]:
+        log.info(f"not reading {listed(foreign)}, for another language or variant")
+    if unknown := [
+        name for name in left if not marks.is_foreign(name) and not marks.language(name)
+    ]:
+        log.warning(f"not reading {listed(unknown)}: no format or language is in the name")
     marks.log_choices()
     return list(chosen)
+
+
+def languages_named(names: Sequence[str], order: Sequence[str], by_side: bool) -> list[str | None]:
+    """Return the language that each path is marked with, if its format holds only one."""
+    marks = _Marks(names, order, by_side)
+    return [marks.language(n) if format_of(n) in (None, *ONE_LANGUAGE) else None for n in names]
 
 
 def with_languages(files: Sequence[File], order: Sequence[str]) -> list[File]:

@@ -16,15 +16,15 @@ from typing import Any, NamedTuple
 
 from stillhouse.corpus.fetch import Pin, obtain
 from stillhouse.corpus.formats.archives import unpack
-from stillhouse.corpus.formats.bad_rows import DEFAULT_SHARE
 from stillhouse.corpus.formats.file import File
-from stillhouse.corpus.read import Options, chosen_for, write_files
+from stillhouse.corpus.read import Options, write_files
 from stillhouse.errors import UserError
 from stillhouse.runtime.locks import locked
 from stillhouse.runtime.paths import user_cache
 from stillhouse.runtime.progress import log
 from stillhouse.text.languages import (
     choose,
+    chosen_for,
     how_to_choose,
     likely_script,
     names_language_only,
@@ -79,7 +79,7 @@ def fetch_named(
 
 
 def read_named(
-    out: Path, files: Path, langs: list[str], max_bad_rows: float = DEFAULT_SHARE
+    out: Path, files: Path, langs: list[str], options: dict[str, Any] | None = None
 ) -> None:
     """Write the files that `fetch_named` got as a corpus."""
     info = Located(*json.loads((files / _INFO_FILE).read_text()))
@@ -94,7 +94,7 @@ def read_named(
             for group, lang in zip(found, file_langs, strict=True)
             for file in group
         ]
-        write_files(out, described, langs, info.langs, Options(max_bad_rows=max_bad_rows))
+        write_files(out, described, langs, info.langs, Options(**options or {}))
 
 
 def _members(archive: File, pattern: str, scratch: Path) -> list[File]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from stillhouse.corpus import file_sets
 from stillhouse.corpus.fetch import file_of
@@ -18,10 +18,9 @@ from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.variants import MISSING_SIDE, Variants
 from stillhouse.errors import UserError
 from stillhouse.runtime.progress import log, track
-from stillhouse.text.languages import closest, how_to_choose
+from stillhouse.text.languages import chosen_for, closest, how_to_choose
 from stillhouse.text.lines import DAMAGED, Row, aligned, without_controls
 
-T = TypeVar("T")
 _DEEPEST_ARCHIVE = 2
 
 
@@ -61,6 +60,7 @@ def read_source(
             paths, names or map(str, paths), formats, languages, strict=True
         )
     ]
+    log.info(f"reading {file_sets.listed([file.name for file in described])}")
     write_files(out, described, langs, columns or langs, Options(**options or {}))
 
 
@@ -212,8 +212,3 @@ class Reader:
 def _printable(cell: str) -> str:
     # JSON can spell half of a surrogate pair, which is no character.
     return without_controls(cell).encode(errors="replace").decode()
-
-
-def chosen_for(lang: str, choices: Mapping[str, T]) -> T | None:
-    """Look a language up in a setting whose keys may spell it otherwise."""
-    return choices.get(closest(lang, tuple(choices)) or "")

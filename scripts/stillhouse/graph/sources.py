@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 from stillhouse.config.cleaning import LID_176
 from stillhouse.config.sources import NAMED, Corpus, Source, is_url
 from stillhouse.config.values import file_name, fill
-from stillhouse.corpus.formats.readers import check_format, format_of
+from stillhouse.corpus.formats.readers import check_format
 from stillhouse.errors import UserError
 from stillhouse.graph import stages
+from stillhouse.graph.files import SourceFiles
 from stillhouse.graph.jobs import COMPUTE, WORK, Graph
 from stillhouse.text.languages import closest
 
-_NAME_THEIR_LANGUAGES = ("xml", "po", "mo")
 _COUNTING = (stages.read, stages.read_named, stages.mine)
 
 
@@ -104,9 +104,15 @@ class SourceJobs:
                 # A test set differs by direction; other corpora serve both.
                 pair = list(self.pair) if library == "sacrebleu" else self.langs
                 wanted = langs if library == "mtdata" and len(langs) == 1 else pair
-                download = stages.fetch_named(library=library, name=title, langs=wanted, work=WORK)
+                options = source.options()
+                codes = options.pop("codes", None)
+                download = stages.fetch_named(
+                    library=library, name=title, langs=wanted, work=WORK, codes=codes
+                )
                 files = add(f"{title}.{'-'.join(wanted)}", download)
-                return add(label, stages.read_named(files=files, langs=langs))
+                return add(
+                    label, stages.read_named(files=files, langs=langs, options=options or None)
+                )
         if isinstance(source, Corpus) and source.crawl:
             lang = langs[0] if source.monolingual else None
             return add(label, stages.read_crawled(corpus=self._align(key, name, source), lang=lang))
@@ -137,35 +143,21 @@ class SourceJobs:
         return pairs
 
     def _read_files(self, key: str, label: str, source: Source, langs: list[str]) -> Path:
-        names = {
-            lang: self._name(source, lang) for lang in (langs[:1] if source.one_file else langs)
-        }
         check_format(f"config: {key}.format", source.format)
-        files = [self._file(key, source, name, lang) for lang, name in names.items()]
-        formats = [
-            source.format or format_of(file_name(name) if source.url else name)
-            for name in names.values()
-        ]
-        columns = None
-        if source.one_file:
-            if not source.langs and formats[0] not in _NAME_THEIR_LANGUAGES:
-                raise UserError(
-                    f"config: {key}: say which languages {names[langs[0]]} holds, in the order "
-                    f"of its columns, as in `langs: [{', '.join(self.pair)}]`"
-                )
-            given = tuple(source.langs or self.langs)
-            ours = {closest(lang, given): lang for lang in langs}
-            columns = [ours.get(code, code) for code in given]
-        return self.graph.add(
-            label, stages.read(files=files, formats=formats, langs=langs, columns=columns)
+        try:
+            found = SourceFiles(source, self.pair, langs)
+        except UserError as error:
+            raise UserError(f"config: {key}: {error}") from None
+        call = stages.read(
+            files=[self._file(key, source, name, lang or langs[0]) for name, lang in found.files],
+            formats=found.formats,
+            langs=langs,
+            columns=found.order if source.one_file else None,
+            names=[name for name, _ in found.files] if found.is_set else None,
+            file_langs=[lang for _, lang in found.files] if found.is_set else None,
+            options=source.options() or None,
         )
-
-    def _name(self, source: Source, lang: str) -> str:
-        template = source.location
-        if isinstance(template, dict):
-            template = template[str(closest(lang, tuple(template)))]
-        spelled = closest(lang, tuple(source.langs or [lang]))
-        return fill(str(template), self.pair, str(spelled))
+        return self.graph.add(label, call)
 
     def _file(self, key: str, source: Source, name: str, lang: str) -> Path:
         if source.path:

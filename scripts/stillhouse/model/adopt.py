@@ -18,7 +18,13 @@ from stillhouse.model.folder import (
 )
 from stillhouse.runtime.progress import log
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
-from stillhouse.text.languages import base_language, choose, close_languages, same_language
+from stillhouse.text.languages import (
+    base_language,
+    choose,
+    chosen_for,
+    close_languages,
+    same_language,
+)
 
 _USUAL_PIECES, _MOST_PIECES = 64, 200  # what it was trained on is not known
 
@@ -102,8 +108,8 @@ def language_settings(
 
     T5 takes a prompt, OPUS-MT a target tag if it has several, and NLLB and its kin two codes.
     """
-    codes = codes or {}
-    asked = codes.get(source, source), codes.get(target, target)
+    chosen = {lang: chosen_for(lang, codes or {}) for lang in (source, target)}
+    asked = chosen[source] or source, chosen[target] or target
     if config.model_type == "t5":
         task = f"translation_{base_language(asked[0])}_to_{base_language(asked[1])}"
         tasks = getattr(config, "task_specific_params", None) or {}
@@ -113,9 +119,9 @@ def language_settings(
     if config.model_type == "marian":
         _check_direction(model, (tokenizer.source_lang, tokenizer.target_lang), asked)
         tags = [piece for piece in tokenizer.get_vocab() if re.fullmatch(">>.+<<", piece)]
-        return {"prompt": _code_for(target, tags, codes.get(target)) if tags else ""}
+        return {"prompt": _code_for(target, tags, chosen[target]) if tags else ""}
     tokens = [*getattr(tokenizer, "lang_code_to_token", {}).values(), *tokenizer.all_special_tokens]
-    first, second = (_code_for(lang, tokens, codes.get(lang)) for lang in (source, target))
+    first, second = (_code_for(lang, tokens, chosen[lang]) for lang in (source, target))
     return {"prompt": "", "source": first.strip("_"), "start": second}
 
 

@@ -1,9 +1,9 @@
 """Decide what a language code means, in a config, a file, a corpus index or a model."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from stillhouse.runtime.progress import log
 
@@ -54,6 +54,9 @@ _SAME_SCRIPT = {"Kore": "Hang", "Aran": "Arab"}
 _NO_REGION_DISTANCE = 4  # on CLDR's scale: after a neighbouring region, before a far one
 
 
+T = TypeVar("T")
+
+
 class Variety(NamedTuple):
     """What a code says. A part that it leaves open is empty."""
 
@@ -90,6 +93,8 @@ def same_language(one: str, other: str) -> bool:
 @lru_cache(4096)
 def variety(code: str) -> Variety:
     """Parse a BCP 47 tag, a POSIX locale such as `sr_RS@latin`, or a code of a corpus or model."""
+    if len(code) == 2 and code.isalpha() and code not in (*_RESPELLED, "sh"):
+        return Variety(base_language(code), "", "", "", "")  # without the time to load langcodes
     import langcodes
 
     first, *rest = _subtags(re.sub(r"\.[^@]*|@euro", "", code))  # a locale's encoding
@@ -179,6 +184,11 @@ def choose(
     if best := closest(lang, codes):
         log_choice(lang, [best], codes, owner)
     return best
+
+
+def chosen_for(lang: str, choices: Mapping[str, T]) -> T | None:
+    """Look a language up in a setting whose keys may spell it otherwise."""
+    return choices.get(closest(lang, tuple(choices)) or "")
 
 
 def log_choice(lang: str, chosen: list[str], offered: Iterable[str], owner: str) -> None:
