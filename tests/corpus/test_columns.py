@@ -47,6 +47,7 @@ def records(*values):
         ("Deutsch,Englisch\nB,A", "de"),
         ("Translation,English\nB,A", "de"),
         ("German,Source\nB,A", "de"),
+        ("Key,English,Translation,Comment\nmenu.open,A,B,C", "de"),
         ("text,source,target\nC,A,B", "de"),
         ("source,target,source_text,target_text\nen,de,A,B", "de"),
         ("English,Portuguese (Portugal),Portuguese (Brazil)\nA,C,B", "pt-BR"),
@@ -67,6 +68,10 @@ def test_columns_by_their_headings(read, content, lang):
         ("I speak English,Ich spreche Deutsch", "de"),
         ("No,Nei", "no"),
         ("it,es", "de"),
+        ("Urdu,Urdu", "de"),
+        ("No.,Nein.", "de"),
+        ("Go on,Na los", "de"),
+        ("English,Englisch", "de"),
         ("Text,Text", "de"),
         ("French,Französisch", "de"),
         ("Translation,Übersetzung", "de"),
@@ -88,6 +93,11 @@ def test_first_row_of_a_glossary_is_not_a_header(read, content, lang):
         ("source,text,translation\nC,A,B", "de", "source .* or text", ["text", "translation"]),
         ("Übersetzung,English\nB,A", "de", "names no column for de", [2, 1]),
         ("English,French\nA,B", "de", "names no column for de", [1, 2]),
+        ("text_en,text_fr\nA,B", "de", "names no column for de", [1, 2]),
+        ("Source (fr),Target (es)\nA,B", "de", "names no column for en and de", [1, 2]),
+        ("English,Kommentar\nA,B", "de", "names no column for de", [1, 2]),
+        ("en,source\nA,B", "de", "columns are en, source", [1, 2]),
+        ("English,French,Reference\nA,B,C", "de", "names no column for de", [1, 2]),
         ("C,A,B", "de", "3 columns; .* no header names them: C, A, B", [2, 3]),
     ],
 )
@@ -130,6 +140,11 @@ def test_monolingual_table(read):
 def test_id_of_a_record_is_not_indonesian(read, record):
     assert read(records(record), "en id", "a.jsonl") == ["A|B"]
     assert read(json.dumps([record], indent=1), "en id", "a.json") == ["A|B"]
+
+
+def test_record_that_lacks_a_language_is_dropped(read):
+    content = records({"en": "C", "text": "note"}, {"en": "A", "de": "B"}, {"en": 5, "de": 5})
+    assert read(content, name="a.jsonl") == ["A|B", "5|5"]
 
 
 def test_records_without_the_languages_name_their_keys(read):
@@ -218,6 +233,13 @@ def test_workbooks(read, write):
 def test_error_in_a_workbook_names_the_sheet_and_its_row(read):
     with pytest.raises(UserError, match=r"a\.xlsx, sheet One, line 5: 3 columns"):
         read(xlsx({"One": [["A", "B"], ["A", "B"], ["A", "B", "C"]]}, first_row=3), name="a.xlsx")
+
+
+def test_columns_of_a_sheet_are_counted_from_its_edge(read):
+    row = '<row r="1"><c r="C1"><v>1</v></c><c r="D1"><v>2.5</v></c></row>'
+    book = xlsx({"One": []}, more_rows=row)
+    assert read(book, name="a.xlsx") == ["1|2.5"]
+    assert read(book, name="a.xlsx", columns={"en": 4, "de": 3}) == ["2.5|1"]
 
 
 def test_command_takes_the_choices(tmp_path):

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from stillhouse.cli import cached_models
-from stillhouse.config.sources import NAMED, Limits, Reading, is_url, site_or_path
+from stillhouse.config.sources import NAMED, Limits, Source, is_url, site_or_path
 from stillhouse.corpus.folder import TEXT_FILE
 from stillhouse.corpus.formats.file import File
 from stillhouse.corpus.formats.readers import check_format, format_of
@@ -64,8 +64,8 @@ def import_files(
     for lang, _ in (*codes, *columns):
         if not closest(lang, tuple(langs)):
             raise UserError(f"{lang} is not one of --langs {' '.join(langs)}")
-    chosen = Reading(codes=dict(codes), columns=dict(columns), **choices)
-    options = Options(**chosen.options())
+    settings = {"path": "-", "codes": dict(codes), "columns": dict(columns), **choices}
+    options = Options(**Source.model_validate(settings).options())  # checked as in a config
     named = [name for name in files if name.partition(":")[0] in NAMED]
     for name in named:
         from stillhouse.corpus.named import fetch_named, read_named

@@ -23,6 +23,7 @@ from stillhouse.text.languages import closest
 
 NAMED = ("opus", "mtdata", "sacrebleu")
 KINDS = ("path", "url", "wheels", *NAMED, "crawl", "mine", "holdout")
+_READING = ("codes", "columns", "delimiter", "sheet", "max_bad_rows")
 
 
 def is_url(place: str) -> bool:
@@ -44,32 +45,11 @@ Paths = Template | Annotated[list[Template], Field(min_length=1)]
 Column = Annotated[PositiveInt | str, BeforeValidator(_number_if_digits)]
 
 
-class Reading(Settings):
-    """The choices that settle how an ambiguous source is read."""
-
-    codes: dict[Language, str] | None = None
-    """The code that a file, a file's name or a named corpus has for a language, as in
-    `{pt: pt-PT}` (default: the closest)."""
-    columns: dict[Language, Column] | None = None
-    """A table's column for a language, by name or by number from 1, as in `{de: text_de}`."""
-    delimiter: Annotated[str, Field(pattern=r'^[^"\r\n]$')] | None = None
-    """The character between a table's cells (default: the one that fits)."""
-    sheet: Annotated[str, BeforeValidator(str)] | None = None
-    """The one sheet of a workbook to read (default: each whose header names the languages)."""
-    max_bad_rows: Annotated[float, Field(ge=0, le=1)] | None = None
-    """The largest share of unreadable rows to drop (default: 0.01; in `valid` and `tests`, 0)."""
-
-    def options(self) -> dict[str, Any]:
-        """Return the choices that were made, as the arguments of `corpus.read.Options`."""
-        return self.model_dump(include=set(Reading.model_fields), exclude_none=True)
-
-
-class Source(Reading):
+class Source(Settings):
     """Text in one or more languages. Exactly one key says where it comes from."""
 
     path: Paths | dict[Language, Paths] | None = None
-    """A file, a folder, a glob or a list of these. Line-aligned files have `{lang}` in their
-    names, or are given for each language."""
+    """A file, a folder, a glob or a list; for line-aligned text with `{lang}`, or by language."""
     url: Template | dict[Language, Template] | None = None
     """A file to download, or line-aligned files as for `path`."""
     sha256: Sha256 | dict[str, Sha256] | None = None
@@ -86,6 +66,20 @@ class Source(Reading):
     """An mtdata id without its languages, such as `Statmt-news_commentary-16`."""
     sacrebleu: str | None = None
     """One of sacreBLEU's test sets, such as `wmt22`."""
+    codes: dict[Language, str] | None = None
+    """Its code for a language, as in `{pt: pt-PT}` (default: the closest)."""
+    columns: dict[Language, Column] | None = None
+    """A table's column for a language, by name or by number from 1, as in `{de: text_de}`."""
+    delimiter: Annotated[str, Field(pattern=r'^[^"\r\n]$')] | None = None
+    """The character between a table's cells (default: the one that fits)."""
+    sheet: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    """The one sheet of a workbook to read (default: each whose header names the languages)."""
+    max_bad_rows: Annotated[float, Field(ge=0, le=1)] | None = None
+    """The largest share of unreadable rows to drop (default: 0.01; in `valid` and `tests`, 0)."""
+
+    def options(self) -> dict[str, Any]:
+        """Return the choices for reading it that were made, as `corpus.read.Options` takes them."""
+        return self.model_dump(include=set(_READING), exclude_none=True)
 
     @property
     def location(self) -> str | list[str] | Mapping[str, str | list[str]] | None:
@@ -109,8 +103,8 @@ class Source(Reading):
         if self.sha256 and not self.url:
             raise ValueError("sha256 pins a url, and there is none")
         named = any(getattr(self, library) for library in NAMED)
-        allowed = Reading.model_fields if self.location else ["codes", "max_bad_rows"] * named
-        if stray := [name for name in Reading.options(self) if name not in allowed]:
+        allowed = _READING if self.location else ("codes", "max_bad_rows") * named
+        if stray := [name for name in Source.options(self) if name not in allowed]:
             raise ValueError(f"{stray[0]} is a setting of `path` and `url`")
         return self
 

@@ -21,7 +21,7 @@ def _matching(pattern: str, expected: str) -> AfterValidator:
 
 
 def listed(value: object) -> object:
-    """One value stands for a list of one."""
+    """Let one value stand for a list of one."""
     return value if isinstance(value, list | tuple | None) else [value]
 
 
@@ -49,12 +49,14 @@ Requirement = Annotated[str, _matching(r"\w[\w.-]*==\w[\w.!+]*", "a pin such as 
 
 
 def split_pair(pair: str) -> tuple[str, str]:
+    """Split a pair such as `en-zh-Hans` into its two languages."""
     match = re.fullmatch(f"({LANGUAGE})-({LANGUAGE})", pair)
     assert match, "validated with the config"
     return match[1], match[2]
 
 
 def fill(template: str, pair: tuple[str, str], lang: str = "") -> str:
+    """Fill in a template's `{lang}`, `{src}`, `{trg}` and `{pair}`."""
     values = {"lang": lang, "src": pair[0], "trg": pair[1], "pair": "-".join(pair)}
     return re.sub(r"\{(\w+)\}", lambda match: values[match[1]], template)
 

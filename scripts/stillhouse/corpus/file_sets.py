@@ -15,6 +15,7 @@ from stillhouse.text.languages import (
     closest,
     code_of_name,
     how_to_choose,
+    is_script,
     is_two_letter_language,
     log_choice,
     same_language,
@@ -165,11 +166,6 @@ def listed(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
-def _is_word(subtag: str) -> bool:
-    """Tell `Test` in `de_Test` from the script in `srp_Cyrl`."""
-    return len(subtag) == 4 and not variety(f"und-{subtag}").script
-
-
 def _unpaired(problem: str, order: Sequence[str]) -> UserError:
     paths = ", ".join(f"{lang}: FILES" for lang in order)
     return UserError(
@@ -232,7 +228,8 @@ class _Marks:
                 assert tail, "it may be empty"
                 words = _WORD.findall(tail[0])
                 # `de-en` is a pair, but `de-DE`, `de_at` and `zh-cn` are variants.
-                if any(self._is_partner(each, text) or _is_word(each) for each in words):
+                ordinary = any(len(each) == 4 and not is_script(each) for each in words)  # de_Test
+                if ordinary or any(self._is_partner(each, text) for each in words):
                     marks.append((code, word.start(), end))
                 else:
                     marks.append((code + tail[0], word.start(), done := tail.end()))

@@ -1,4 +1,4 @@
-"""A corpus between steps: a folder with compressed rows and a note of what they are.
+"""Write and read a stored corpus: a folder with compressed rows and a note of what they are.
 
 A row has one tab-separated cell for each language.
 """
@@ -32,7 +32,7 @@ def lines_in(corpus: Path) -> int:
 
 
 def shard_lines(corpus: Path, shard: int, shards: int, block: int = 1) -> range:
-    """The numbers of a shard's lines. Shards begin at multiples of `block`."""
+    """Return the numbers of a shard's lines. Shards begin at multiples of `block`."""
     total = lines_in(corpus)
     blocks = -(-total // block)
     return range(*(min(total, blocks * at // shards * block) for at in (shard, shard + 1)))

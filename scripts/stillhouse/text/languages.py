@@ -106,7 +106,7 @@ def variety(code: str) -> Variety:
     for part in rest:
         if named := [tag for word, tag in _SCRIPT_WORDS.items() if part.endswith(word)]:
             script = named[0]
-        elif part.title() in langcodes.ALL_SCRIPTS:
+        elif is_script(part):
             script = part.title()
         elif re.fullmatch("[a-z]{2}|[0-9]{3}", part):
             region = "" if part == "xx" else part.upper()  # mBART writes `en_XX`
@@ -119,14 +119,22 @@ def variety(code: str) -> Variety:
 def _completed(code: str) -> Variety:
     """Fill in the likeliest script and region, if the language is known to have any."""
     import langcodes
+    from langcodes.data_dicts import LIKELY_SUBTAGS
 
     given = variety(code)
-    if given.language in langcodes.LIKELY_SUBTAGS:
+    if given.language in LIKELY_SUBTAGS:
         tag = langcodes.Language.make(
             given.language, script=given.script or None, territory=given.region or None
         ).maximize()
         given = given._replace(script=tag.script or "", region=tag.territory or "")
     return given._replace(script=_SAME_SCRIPT.get(given.script, given.script))
+
+
+def is_script(subtag: str) -> bool:
+    """Tell whether a word is a script's code, such as `Cyrl`, in any case."""
+    from langcodes.data_dicts import ALL_SCRIPTS
+
+    return subtag.title() in ALL_SCRIPTS
 
 
 def likely_script(code: str) -> str:
@@ -141,7 +149,9 @@ def _distance(lang: str, code: str) -> tuple[int, ...]:
     scripts, regions = zip(*(_completed(each)[2:4] for each in (lang, code)), strict=True)
     apart = 0 if regions[0] == regions[1] else _NO_REGION_DISTANCE
     if apart and found.region and all(regions):
-        apart = langcodes.tag_distance(*(f"{wanted.language}-{region}" for region in regions))
+        apart = langcodes.tag_distance(
+            f"{wanted.language}-{regions[0]}", f"{wanted.language}-{regions[1]}"
+        )
     return (
         all(scripts) and scripts[0] != scripts[1],
         found.language != wanted.language,

@@ -12,7 +12,6 @@ from stillhouse.corpus.formats.headings import (
     Mention,
     code_in_cell,
     mention_of,
-    names_a_language,
 )
 from stillhouse.errors import UserError
 from stillhouse.runtime.progress import log
@@ -64,7 +63,11 @@ class Header:
             for n, cell in enumerate(cells)
         ]
 
-    def layout(self, certain: bool = False) -> Layout | None:
+    def names_all_languages(self) -> bool:
+        """Tell whether each language is in some heading."""
+        return all(_mentions(lang, self._columns) for lang in self._request.langs)
+
+    def layout(self, certain: bool = False, by_role: bool = True) -> Layout | None:
         """Return the columns that the headings name, or nothing if they name none.
 
         Unless it is `certain` that this row is a header, it must also read as one.
@@ -81,7 +84,7 @@ class Header:
         mentions = {lang: _mentions(lang, free) for lang in request.langs if lang not in fixed}
         if all(mentions.values()) and (certain or fixed or _reads_as_header(mentions)):
             return Layout(fixed | self._by_language(mentions))
-        return self._by_role(fixed, mentions)
+        return self._by_role(fixed, mentions) if by_role else None
 
     def positions(self) -> Layout:
         """Return the columns of a table without a header: as the user numbers them, or in order."""
@@ -131,6 +134,7 @@ class Header:
             (all(mentions.values()) and _reads_as_header(mentions))
             or any(each.plain for found in mentions.values() for each in found)
             or any(column.role or column.is_row_key for column in self._columns)
+            or sum(column.names_any_language for column in self._columns) > 1
         )
 
     def _by_language(self, mentions: dict[str, list[Mention]]) -> dict[str, int]:
@@ -177,10 +181,8 @@ class Header:
             sides = {order[0]: texts}
         elif (fixed or named) and {"source", "target"} - {column.role for column in roles}:
             fixed = fixed | self._by_language(named) if named else fixed
-            sides = {lang: roles for lang in mentions if lang not in named}
-            if len(self._columns) > 2 and any(column.role == "source" for column in roles):
-                others = [c for c in self._columns if c.number not in fixed.values()]
-                sides = dict.fromkeys(sides, [c for c in others if not c.holds_keys] or roles)
+            rest = [lang for lang in mentions if lang not in named]
+            sides = {lang: self._partners(lang, roles, [*fixed.values()], labels) for lang in rest}
         else:
             sides = dict(zip(order, _source_and_target(roles), strict=True))
         if not all(sides.values()):
@@ -190,6 +192,21 @@ class Header:
                 raise self._ambiguous(lang, columns)
         texts_at = {lang: columns[0].number for lang, columns in sides.items()} | fixed
         return Layout(texts_at, self._labels(labels, sides))
+
+    def _partners(
+        self, lang: str, roles: list[Column], taken: list[int], labels: list[Column]
+    ) -> list[Column]:
+        """List the columns that could hold `lang`, where only the other language is named."""
+        others = [c for c in self._columns if c.number not in taken and c not in labels]
+        others = [column for column in others if not column.holds_keys]
+        roles = [column for column in roles if column in others]
+        if any(column.names_any_language for column in others):
+            return []
+        if all({"target", "translation"} & set(column.words) for column in roles):
+            return roles
+        # As a heading, `source` may also say where the text is from.
+        provenance = lang != self._request.order[0] and [c.role for c in others] == ["source"]
+        return [] if provenance else others
 
     def _labels(self, labels: list[Column], sides: dict[str, list[Column]]) -> dict[str, int]:
         """Tell which column, if any, gives the language of each side."""
@@ -212,23 +229,31 @@ class Header:
         return found
 
     def _refuse_other_languages(self) -> None:
-        """Refuse a first row that names languages, but not those asked for in their order."""
-        order, columns = self._request.order, self._columns
-        named = [column for column in columns if names_a_language(column.heading)]
+        """Refuse a first row that names languages, but not all of those asked for.
+
+        A short code alone may be a word, as `no` and `it` are, so it takes more than one.
+        """
+        order = self._request.order
         ours = {
             column.number: lang
-            for column in columns
+            for column in self._columns
             for lang in order
-            if (column in named or len(column.heading) > 3)
+            if (column.names_any_language or len(column.heading) > 3)
             and (mention := mention_of(lang, column))
             and mention.plain
         }
-        others = [column for column in named if column.number not in ours]
-        if len(ours) > 1 and len(set(ours.values())) == 1:
+        named = [*ours.values()] or [code_in_cell(column.heading) for column in self._columns]
+        if len(named) > 1 and len(set(named)) == 1:
             return  # `German` and `Deutsch` translate each other
+        others = [c for c in self._columns if c.names_any_language and c.number not in ours]
         misplaced = any(order[number:][:1] != (lang,) for number, lang in ours.items())
-        spelled_out = [column for column in others if len(column.heading) > 3]
-        if misplaced or (ours and others) or len(spelled_out) >= min(2, len(order)):
+        spelled_out = [column for column in self._columns if len(column.heading) > 3]
+        if (
+            misplaced
+            or (ours and (others or any(column.role for column in self._columns)))
+            or any(column.number in ours for column in spelled_out)
+            or sum(column in others for column in spelled_out) >= min(2, len(order))
+        ):
             absent = [lang for lang in order if lang not in ours.values()] or order
             raise self.missing(f"names no column for {' and '.join(absent)}")
 

@@ -4,17 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stillhouse.text.languages import code_of_name, is_two_letter_language, same_language
+from stillhouse.text.languages import code_of_name, is_script, is_two_letter_language, same_language
 
 SOURCE_WORDS = {"source", "src", "original", "input"}
 TARGET_WORDS = {"target", "trg", "tgt", "translation", "translated", "reference", "ref", "output"}
-TEXT_WORDS = {"text", "sentence", "sent", "segment", "string", "content"}
+_TEXT_WORDS = {"text", "sentence", "sent", "segment", "string", "content"}
+_PLAIN_WORDS = SOURCE_WORDS | TARGET_WORDS | _TEXT_WORDS
 _LANGUAGE_WORDS = {"lang", "language", "locale", "langpair", "lp"}
 _KEY_HEADINGS = {"id", "no"}  # Indonesian and Norwegian, but more often a row's number
 _LONGEST_HEADING = 60
 _WORD = re.compile(r"[^\s_.:/()\[\]-]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
-_SUBTAG = re.compile(r"[a-z]{2}|\d{3}|han[st]|latn|cyrl|arab", re.IGNORECASE)
+_REGION = re.compile(r"[a-z]{2}|\d{3}")
 _KEY = re.compile(r"[\W\d_]*|[!-~]*(\d|\w[_./]\w)[!-~]*")
 
 
@@ -44,9 +45,21 @@ class Column(NamedTuple):
     def role(self) -> str | None:
         """Return `source`, `target` or `text` for a heading such as `Source text`."""
         words = set(self.words)
-        if not words or words - SOURCE_WORDS - TARGET_WORDS - TEXT_WORDS:
+        if not words or words - _PLAIN_WORDS:
             return None
         return "target" if words & TARGET_WORDS else "source" if words & SOURCE_WORDS else "text"
+
+    @property
+    def names_any_language(self) -> bool:
+        """Tell whether the heading is like `fr`, `French` or `text_fr`, for any major language."""
+        words = [word for word in self.words if word not in _PLAIN_WORDS]
+        if len(self.heading) <= 3 or not words:
+            return not self.heading.istitle() and is_two_letter_language(self.heading)
+        name = code_of_name(" ".join(words), "en")
+        written_as_code = (
+            " " not in self.heading.replace(" (", "(") and self.heading[-1] not in ".:"
+        )
+        return is_two_letter_language(name or "-".join(words) * written_as_code)
 
     def holds_languages(self, langs: Sequence[str]) -> bool:
         """Tell whether the column gives each row's language, as `target_lang` does."""
@@ -69,7 +82,7 @@ class Mention(NamedTuple):
     @property
     def plain(self) -> bool:
         """Tell whether the heading says no more than that this is the text in that language."""
-        return not set(self.rest) - SOURCE_WORDS - TARGET_WORDS - TEXT_WORDS
+        return not set(self.rest) - _PLAIN_WORDS
 
 
 def mention_of(lang: str, column: Column) -> Mention | None:
@@ -88,26 +101,15 @@ def mention_of(lang: str, column: Column) -> Mention | None:
 
 def _code_in(words: list[str], lang: str) -> str | None:
     code = "-".join(words)
-    if same_language(words[0], lang) and all(map(_is_subtag, words[1:])):
+    if same_language(words[0], lang) and all(
+        _REGION.fullmatch(word) or is_script(word) for word in words[1:]
+    ):
         return code
     name = code_of_name(" ".join(words)) if len(code) > 3 or not code.isascii() else None
     return name if name and same_language(name, lang) else None
-
-
-def _is_subtag(word: str) -> bool:
-    import langcodes
-
-    return bool(_SUBTAG.fullmatch(word)) or word.title() in langcodes.ALL_SCRIPTS
 
 
 def code_in_cell(cell: str) -> str:
     """Return the code of the language that a cell names, by its code or by its name."""
     cell = cell.strip()
     return (len(cell) > 3 and code_of_name(cell)) or cell
-
-
-def names_a_language(heading: str) -> bool:
-    """Tell whether a heading is any major language's code or English name, and not a word."""
-    if len(heading) > 3 and (code := code_of_name(heading, "en")):
-        return is_two_letter_language(code)
-    return not heading.istitle() and is_two_letter_language(heading)

@@ -76,13 +76,17 @@ def _records(values: Iterable[tuple[int, Any]], file: File, request: Request) ->
                 for inner, text in item.items():
                     record[f"{key}.{inner}"] = text if type(text) is str else ""
             else:
-                record[key] = item if type(item) is str else "0" if type(item) is int else ""
+                record[key] = item if type(item) is str else str(item) if type(item) is int else ""
         yield record
 
 
 def _units(records: Iterator[Record], file: File, request: Request) -> Iterator[Unit]:
     """Choose columns once for each set of keys. A record that lacks a language has no text."""
     start = list(islice(records, SAMPLED_ROWS))
+    every_key = list(dict.fromkeys(key for record in start for key in record))
+    values = [[record.get(key, "") for key in every_key] for record in start]
+    # Where records name their languages, `source` does not stand in for a missing one.
+    by_role = not Header(every_key, values, request, file.name).names_all_languages()
     makers: dict[tuple[str, ...], Callable[[Sequence[str]], Unit] | None] = {}
     unread: UserError | None = None
     any_read = False
@@ -93,7 +97,7 @@ def _units(records: Iterator[Record], file: File, request: Request) -> Iterator[
                 makers.clear()
             below = [[each.get(key, "") for key in keys] for each in (record, *start)]
             header = Header(keys, below, request, file.name)
-            layout = header.layout(certain=True)
+            layout = header.layout(certain=True, by_role=by_role)
             makers[keys] = layout.unit_maker() if layout else None
             any_read = any_read or bool(layout)
             unread = unread or header.missing(f"has no text in {' and '.join(request.langs)}")

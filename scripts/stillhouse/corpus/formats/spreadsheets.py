@@ -27,7 +27,7 @@ def read_workbook(file: File, request: Request) -> Iterator[Unit]:
         content.seek(0)
         with CalamineWorkbook.from_filelike(content) as book:
             tables = {
-                name: Table(_rows(book, name), f"{file.name}, sheet {name}", request)
+                name: Table(_rows(book, name, request), f"{file.name}, sheet {name}", request)
                 for name in _sheet_names(book, file, request.sheet)
             }
             yield from _units({name: t for name, t in tables.items() if not t.empty}, file)
@@ -66,12 +66,14 @@ def _units(tables: dict[str, Table], file: File) -> Iterator[Unit]:
         yield from tables[name].units(headers[name])
 
 
-def _rows(book: Any, name: str) -> Iterator[NumberedRow]:
+def _rows(book: Any, name: str, request: Request) -> Iterator[NumberedRow]:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.start is None:
         return
+    # calamine leaves out empty columns at the left, which a user counts when giving a number.
+    margin = [""] * sheet.start[1] if request.columns else []
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        yield number, [cell if type(cell) is str else _shown(cell) for cell in cells]
+        yield number, margin + [cell if type(cell) is str else _shown(cell) for cell in cells]
 
 
 def _shown(value: object) -> str:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from stillhouse.corpus.formats.file import SAMPLED_ROWS, Request, Unit
 from stillhouse.corpus.formats.header import Header, Layout, how_to_choose_columns
 from stillhouse.errors import UserError
+from stillhouse.runtime.progress import log
 
 NumberedRow = tuple[int, list[str]]  # the line where a row begins, and its cells
 _TITLE_ROWS = 10
@@ -48,6 +49,8 @@ class Table:
         if found:
             at, layout = found
             header, start = start[at][1], start[at + 1 :]
+            if not start:
+                log.warning(f"{self.name} has a header and no rows")
             width, expected = len(header), f"its header has {len(header)}"
         elif self._request.columns:
             layout = self._header(0).positions()
@@ -59,8 +62,9 @@ class Table:
             if all(any(cells[width:]) for _, cells in start):
                 first = ", ".join(cell[:30] for cell in start[0][1][:30])
                 expected += f", and no header names them: {first}. {how_to_choose_columns(order)}"
-        unit_of, needed = layout.unit_maker(), layout.last + 1 if found else width
-        needed = max(needed, layout.last + 1)
+            elif all(len(cells) == 1 for _, cells in start) and width > 1:
+                expected += "; name what separates them with `delimiter` or `import --delimiter`"
+        unit_of, needed = layout.unit_maker(), max(layout.last + 1, 0 if found else width)
         for number, cells in chain(start, self._rest):
             if len(cells) != width and (len(cells) < needed or any(cells[width:])):
                 problem = f"{self.name}, line {number}: {len(cells)} columns; {expected}"
