@@ -8,8 +8,10 @@ run: install
 
 install: .venv/installed
 
+# Two files at a time, and then the tests that time themselves or share one Slurm.
 test: .venv/installed-dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not alone"
+	$(BIN)/pytest -m alone
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

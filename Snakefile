@@ -21,9 +21,9 @@ report: "resources/report/captions/workflow.rst"
 
 
 wildcard_constraints:
-    pair="[^/]+",
-    system="[^/]+",
-    test="[^/]+",
+    **dict.fromkeys(
+        "corpus encoder file languages model pair row set shard site system test".split(), "[^/]+"
+    ),
 
 
 # A profile's `runtime` limits each job, not the sum of those that are running.

@@ -13,6 +13,8 @@ rule publish_model:
         update(directory(RESULTS / "{pair}/models/{system}")),
     log:
         LOGS / "publish_model/{pair}.{system}.log",
+    wildcard_constraints:
+        system=job.names(),  # any other folder there is an earlier one, and may be an input
     localrule: True
     conda:
         "../envs/stillhouse.yaml"
@@ -61,6 +63,8 @@ rule publish_held_out:
         update(RESULTS / "held-out/{set}.tsv"),
     log:
         LOGS / "publish_held_out/{set}.log",
+    wildcard_constraints:
+        set=job.names(),
     localrule: True
     conda:
         "../envs/stillhouse.yaml"

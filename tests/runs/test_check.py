@@ -27,6 +27,7 @@ from stillhouse.plan.speeds import UPDATE_LIMIT_SECONDS, Speeds
 from stillhouse.plan.workload import Workload
 from stillhouse.runtime.hardware import Compute
 
+pytestmark = pytest.mark.alone
 needs_slurm = pytest.mark.skipif(
     not os.environ.get("STILLHOUSE_TEST_SLURM"), reason="no test Slurm"
 )

@@ -25,6 +25,7 @@ from stillhouse.errors import UserError
 from stillhouse.plan.costs import Cost, Costs
 from stillhouse.runtime.hardware import Compute
 
+pytestmark = pytest.mark.alone
 needs_slurm = pytest.mark.skipif(
     not os.environ.get("STILLHOUSE_TEST_SLURM"), reason="no test Slurm"
 )

@@ -155,6 +155,19 @@ def test_model_folder_of_a_release_is_kept_when_it_is_replaced(finished_copy):
     assert (top / "outdated/en-de/models/student/model.bin").read_bytes() == weights
 
 
+def test_earlier_results_can_be_inputs_where_they_lie(finished_copy):
+    top = finished_copy / "results/toy"
+    pairs = [f"{toy.in_german(line)}\t{line}" for line in toy.sentences(5, 3)]
+    toy.write(top / "held-out/test.until-then.tsv", pairs)
+    tests = {"old": {"path": "results/toy/held-out/test.until-then.tsv", "langs": ["de", "en"]}}
+    systems = {"kept": {"pretrained": "results/toy/en-de/models/student"}}
+    computed = toy.run(
+        finished_copy, toy.config(tests=tests, systems=systems), "--until", "translate"
+    )
+    assert ("translate", "en-de.kept.old") in computed
+    assert [path.name for path in (top / "en-de/models").iterdir()] == ["student"]
+
+
 def test_damaged_model_in_the_store_is_made_again(finished_copy, models):
     (finished_copy / "results/toy/work/package/en-de.student/model.bin").write_bytes(b"cut")
     computed = toy.run(finished_copy, toy.config(), "--until", "publish_model")

@@ -8,11 +8,12 @@ from typing import Any
 from stillhouse.check.text import Text
 from stillhouse.errors import UserError
 from stillhouse.model.folder import read_model_info
+from stillhouse.model.record import TrainingRecord
 from stillhouse.runtime.hardware import Compute, ctranslate2_problem
 from stillhouse.train.launch import train_model
 
 
-def train(folder: Path, compute: Compute, text: Text, **settings: Any) -> dict[str, Any]:
+def train(folder: Path, compute: Compute, text: Text, **settings: Any) -> TrainingRecord:
     """Train into `folder/trained` with checkpoints in `folder`, and give the run's record."""
     out = folder / "trained"
     out.mkdir(parents=True, exist_ok=True)

@@ -6,13 +6,13 @@ import time
 from datetime import date
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
 from stillhouse.check.models import ctranslate2_explained, package, train
 from stillhouse.check.text import SOURCE, TARGET, Text
 from stillhouse.config.recipe import DEFAULT_BEAM, CorpusUse
 from stillhouse.corpus.folder import column_of
 from stillhouse.model.folder import CHECKPOINT_FILE
+from stillhouse.model.record import TrainingRecord
 from stillhouse.plan.speeds import UPDATE_LIMIT_SECONDS, Speed
 from stillhouse.plan.workload import Workload
 from stillhouse.runtime.hardware import Compute
@@ -73,7 +73,7 @@ def _on_generated_text(workload: Workload, text: Text) -> Workload:
     return workload.model_copy(update={"shape": shape, "vocabulary": vocabulary})
 
 
-def _train_briefly(folder: Path, compute: Compute, text: Text, timed: Workload) -> dict[str, Any]:
+def _train_briefly(folder: Path, compute: Compute, text: Text, timed: Workload) -> TrainingRecord:
     updates = min(_MOST_UPDATES, max(4, round(_TRAINING_SECONDS / timed.update_seconds(compute))))
     budget = {
         "updates": updates,

@@ -85,7 +85,7 @@ class Run:
                 self.note.write(graph.folder.name)
                 outputs.clear_outdated(graph, current)
                 logs.forget_failures(graph.folder / "logs")
-                if self.note.forced or not current.issuperset(graph.targets):
+                if self.requests.cluster or self.note.forced or set(graph.targets) - current:
                     self._prepare()
             outputs.set_times(graph, current, self.config)
         return current

@@ -1,5 +1,6 @@
 """The input functions of the rules. Each looks up the job that a rule's wildcards name."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +37,10 @@ class Lookup:
             return list(map(str, value)) if isinstance(value, list) else str(value)
 
         return paths
+
+    def names(self) -> str:
+        """Give a pattern for the last wildcard that only this config's jobs match."""
+        return "|".join(re.escape(name.rpartition("/")[2]) for name in self._jobs) or "(?!)"
 
     def config(self, wildcards: Any) -> Any:
         """Give an input that is newer than the job's output only if that is out of date."""
