@@ -55,6 +55,24 @@ def test_one_language_from_a_folder(tmp_path):
     assert read_files(tmp_path, sides(NAMINGS[0]), "de", ["."])[0] == ["de aa", "de ab", "de ac"]
 
 
+def test_folder_of_several_pairs_gives_only_those_asked_for(tmp_path):
+    names = "es-aym/a.es es-aym/a.aym es-bzd/a.es es-bzd/a.bzd b.es-fr.es b.es-fr.fr"
+    files = {name: f"{name}\n" for name in names.split()}
+    assert read_files(tmp_path, files, "es aym", ["."])[0] == ["es-aym/a.es|es-aym/a.aym"]
+    assert read_files(tmp_path, {}, "es", ["."])[0] == ["b.es-fr.es", "es-aym/a.es", "es-bzd/a.es"]
+
+
+@pytest.mark.parametrize("names", ["a-src.eng a-ref.fra", "a-src.spa a-ref.fra"])
+def test_reference_in_another_language_is_not_the_target(tmp_path, names):
+    with pytest.raises(UserError, match="Give each language its files"):
+        read_files(tmp_path, dict.fromkeys(names.split(), "Text\n"), given=["."])
+
+
+def test_memory_is_read_whatever_variant_its_name_suggests(tmp_path):
+    files = {"a_de.tmx": tmx([["A", "1"]]), "b_de-AT.tmx": tmx([["B", "2"]])}
+    assert read_files(tmp_path, files, given=["."])[0] == ["A|1", "B|2"]
+
+
 def test_folder_of_several_formats(tmp_path):
     files = {
         "a.tmx": tmx([["A", "1"]]),

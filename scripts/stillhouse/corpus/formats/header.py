@@ -34,6 +34,9 @@ class Layout(NamedTuple):
     def unit_maker(self) -> Callable[[Sequence[str]], Unit]:
         """Return the function from a row's cells to its texts by language."""
         texts, labels = list(self.texts.items()), self.labels
+        if not labels and len(texts) == 2:  # the usual case, twice as fast without a loop
+            (one, first), (other, second) = texts
+            return lambda cells: {one: cells[first].strip(), other: cells[second].strip()}
         if not labels:
             return lambda cells: {code: cells[at].strip() for code, at in texts}
 
