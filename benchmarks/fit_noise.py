@@ -2,99 +2,157 @@
 
 import json
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
+from torch import nn
 
+from benchmarks import labelled
 from benchmarks.common import DATA
-from benchmarks.labelled import BAD, GOOD, LEFT_OUT, PARACRAWL, Labelled, paracrawl, translations
+from benchmarks.labelled import BAD, GOOD, LEFT_OUT, PARACRAWL, Labelled, paracrawl, planted
 from stillhouse.align.encoder import Encoder
 from stillhouse.cli import cached_models
 from stillhouse.config.cleaning import Rules
 from stillhouse.corpus import noise_model
-from stillhouse.corpus.clean import Cleaner
+from stillhouse.corpus.characters import Numbers
 from stillhouse.corpus.features import Table, features
+from stillhouse.corpus.langid import LanguageId
+from stillhouse.corpus.survey import Survey
 from stillhouse.runtime.hardware import Compute
 from stillhouse.text.lines import Row
 
 FITTED = [lang for lang in PARACRAWL if lang not in LEFT_OUT]
-NETWORKS, UNITS = 4, 16
-GOOD_KEPT = 0.865  # in cross-validation by language
+UNITS, HIDDEN_UNITS, EPOCHS, BATCH = 96, 24, 12, 512
+GOOD_KEPT = 0.9  # in cross-validation by language
 EMBEDDED_PAIRS = 100  # of each language
+SMALL_BLOCKS = (1, 2, 4, 8, 20, 50, 120)
 
 
 class Block(NamedTuple):
-    """The pairs of one file that pass the hard checks."""
+    """The pairs of one file that pass every check but the noise model."""
 
     lang: str
     pairs: list[Row]
     views: tuple[Table, Table]
     labels: NDArray[np.str_]
     dropped: list[str]  # the labels of the others
+    weight: float
 
 
-def block_of(data: Labelled) -> Block:
-    reasons, chances = Cleaner(data.langs, Rules(), cached_models.language_id()).screen(data.pairs)
-    passed, labels = np.array([not reason for reason in reasons]), np.array(data.labels)
-    pairs = [pair for pair, reason in zip(data.pairs, reasons, strict=True) if not reason]
-    views = features(pairs, chances)
-    return Block(data.langs[1], pairs, views, labels[passed], labels[~passed].tolist())
+@cache
+def language_id() -> LanguageId | None:
+    model = cached_models.language_id()
+    return LanguageId(model) if model else None
+
+
+def block_of(data: Labelled, weight: float = 1, identified: bool = True) -> Block:
+    survey = Survey(data.langs, Rules(), language_id() if identified else None, data.pairs)
+    rows = list(map(survey.mender.mend, data.pairs))
+    screened = survey.screen(rows)
+    passed, labels = np.array([not reason for reason in screened.reasons]), np.array(data.labels)
+    first, second = (
+        view[:, passed[screened.judged]] for view in features(screened.sides, screened.languages)
+    )
+    pairs = [row for row, kept in zip(rows, passed, strict=True) if kept]
+    dropped = labels[~passed].tolist()
+    return Block(data.langs[1], pairs, (first, second), labels[passed], dropped, weight)
 
 
 def edited_text() -> Iterator[Labelled]:
-    """Good translations in many scripts, of which a quarter are given a neighbour's target."""
-    sets = [
-        translations(file.suffix[1:], str(file.with_suffix(".eng")), str(file))
-        for file in sorted(DATA.glob("tatoeba/tatoeba.*"))
-        if file.suffix not in (".eng", ".nld")
-    ]
+    """Good translations of everyday sentences, news and talks."""
+    for file in sorted(DATA.glob("tatoeba/tatoeba.*")):
+        if file.suffix not in (".eng", ".nld"):
+            yield labelled.translations(file.suffix[1:], str(file.with_suffix(".eng")), str(file))
     wmt = "wmt22/generaltest2022"
-    sets.append(translations("zh", f"{wmt}.en-zh.src.en", f"{wmt}.en-zh.ref.A.zh"))
-    sets.append(translations("de", "news/newstest2016.eng.gz", "news/newstest2016.deu.gz"))
-    draw = random.Random(0)
-    for langs, pairs, _ in sets:
-        wrong = [draw.random() < 0.25 for _ in pairs]
-        mixed: list[Row] = [[pair[0], pairs[n - wrong[n]][1]] for n, pair in enumerate(pairs)]
-        yield Labelled(langs, mixed, ["A" if moved else "V" for moved in wrong])
+    yield labelled.translations("zh", f"{wmt}.en-zh.src.en", f"{wmt}.en-zh.ref.A.zh")
+    yield labelled.translations("de", f"{wmt}.de-en.ref.A.en", f"{wmt}.de-en.src.de")
+    for name in ("newstest2009", "newstest2016"):
+        yield labelled.translations("de", f"news/{name}.eng.gz", f"news/{name}.deu.gz")
+    yield labelled.translations("de", "ted/raw-sample.en", "ted/raw-sample.de")
 
 
-def fit(blocks: list[Block]) -> dict[str, Any]:
-    """Several small networks, joined into one that takes the features as they come."""
-    labels = np.concatenate([block.labels for block in blocks for _ in block.views])
+def planted_blocks() -> Iterator[Block]:
+    """Good text with varied shares of noise, in large and small blocks, some without language id."""
+    draw, codes = random.Random(0), labelled.flores_languages(left_out=False)
+    texts = [labelled.flores(code) for code in codes]
+    texts += [labelled.flores(*draw.sample(codes, 2)) for _ in range(30)]
+    for number, text in enumerate([*texts, *edited_text(), *edited_text()]):
+        others = labelled.same_script(text.langs[1], codes)
+        others = draw.choice([others, [draw.choice(others)], [draw.choice(others)], codes])
+        others = [other for other in others if other != text.langs[1]]
+        foreign = draw.uniform(0, 0.15) if number < len(texts) else 0
+        noisy = planted(text, str(number), draw.uniform(0.03, 0.35), foreign, others)
+        for size in (2000, *draw.sample(SMALL_BLOCKS, 2)):
+            start = draw.randrange(max(1, len(noisy.pairs) - size))
+            part = slice(start, start + size)
+            data = Labelled(noisy.langs, noisy.pairs[part], noisy.labels[part])
+            if "V" in data.labels:
+                yield block_of(data, 0.5 if size == 2000 else 1, identified=draw.random() > 0.15)
+
+
+def later_releases() -> Iterator[Block]:
+    for release, weight in (("v6", 0.5), ("v6-2", 0.5), ("v7", 1)):
+        for lang in FITTED:
+            if (DATA / f"paracrawl-human/{release}/sorted.en-{lang}.gz").exists():
+                yield block_of(paracrawl(lang, release), weight, identified=release != "v6-2")
+
+
+def fit(blocks: Sequence[Block]) -> dict[str, Any]:
+    """Train the network of `noise_model.evidence`, and fold the features' scaling into it."""
+    labels = np.concatenate([block.labels for block in blocks])
     judged = np.isin(labels, GOOD + BAD)
-    table = np.vstack([view for block in blocks for view in block.views])[judged]
-    bad, mean, spread = np.isin(labels[judged], BAD), table.mean(0), table.std(0) + 1e-3
-    scaled = ((table - mean) / spread).astype(np.float32)
-    settings = {"alpha": 0.3, "batch_size": 512, "learning_rate_init": 0.003, "max_iter": 25}
-    networks = [
-        MLPClassifier([UNITS], random_state=seed, **settings).fit(scaled, bad)
-        for seed in range(NETWORKS)
-    ]
-    hidden = np.hstack([network.coefs_[0] for network in networks]) / spread[:, None]
+    views = np.concatenate([np.stack(block.views) for block in blocks], axis=2)[:, :, judged]
+    weights = np.concatenate([np.full(len(b.labels), b.weight) for b in blocks])[judged]
+    bad = np.isin(labels[judged], BAD)
+    mean, spread = views.mean((0, 2)), views.std((0, 2)) + 1e-2
+    table = torch.tensor((views.transpose(2, 0, 1) - mean) / spread).contiguous()
+    targets, importance = torch.tensor(bad).float(), torch.tensor(weights).float()
+    torch.manual_seed(0)
+    first = nn.Linear(2 * len(mean), UNITS)
+    hidden, output = nn.Linear(UNITS, HIDDEN_UNITS), nn.Linear(HIDDEN_UNITS, 1)
+    rest = nn.Sequential(nn.Dropout(0.3), hidden, nn.ReLU(), output)
+    optimiser = torch.optim.AdamW([*first.parameters(), *rest.parameters()], weight_decay=0.3)
+    batches = [part for _ in range(EPOCHS) for part in torch.randperm(len(bad)).split(BATCH)]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=len(batches))
+    for batch in batches:
+        sides = table[batch]
+        both = first(sides.flatten(1)).relu() + first(sides.flip(1).flatten(1)).relu()
+        loss = nn.functional.binary_cross_entropy_with_logits(
+            rest(both)[:, 0], targets[batch], importance[batch]
+        )
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        optimiser.step()
+        schedule.step()
+    side, other = (part / spread[:, None] for part in np.split(first.weight.detach().numpy().T, 2))
     return {
-        "hidden": hidden,
-        "hidden_bias": np.hstack([network.intercepts_[0] for network in networks]) - mean @ hidden,
-        "output": np.vstack([network.coefs_[1] for network in networks])[:, 0] / NETWORKS,
-        "output_bias": np.mean([network.intercepts_[1] for network in networks]) - log_odds(bad),
+        "side": side,
+        "other_side": other,
+        "side_bias": first.bias.detach().numpy() - mean @ (side + other),
+        "hidden": hidden.weight.detach().numpy().T,
+        "hidden_bias": hidden.bias.detach().numpy(),
+        "output": output.weight.detach().numpy()[0],
+        "output_bias": output.bias.item() - log_odds(float(np.average(bad, weights=weights))),
     }
 
 
-def log_odds(bad: NDArray[np.bool_]) -> float:
-    return float(np.log(bad.mean() / (1 - bad.mean())))
+def log_odds(share: float) -> float:
+    return float(np.log(share / (1 - share)))
 
 
-def cross_validated(tested: list[Block], others: list[Block], folds: int = 3) -> list[Table]:
-    """Each tested block's evidence, from a model that has not seen its language."""
+def cross_validated(tested: list[Block], others: list[Block], folds: int = 3) -> list[Numbers]:
+    """Each tested block's evidence, from a model that has not seen crawled text in its language."""
     unseen = [FITTED[fold::folds] for fold in range(folds)]
     models = [fit([b for b in tested + others if b.lang not in langs]) for langs in unseen]
     return [noise_model.evidence(b.views, models[FITTED.index(b.lang) % folds]) for b in tested]
 
 
-def caution(tested: list[Block], odds: list[Table]) -> float:
+def caution(tested: list[Block], odds: list[Numbers]) -> float:
     """The odds against a pair at which `GOOD_KEPT` of the good ones stay."""
     chances = np.concatenate([noise_model.noise(each, 1.0) for each in odds])
     chances = np.append(chances, [1.0 for block in tested for _ in block.dropped])
@@ -107,7 +165,7 @@ def caution(tested: list[Block], odds: list[Table]) -> float:
     return limit / (1 - limit)
 
 
-def fit_similarity(tested: list[Block], odds: list[Table]) -> dict[str, Any]:
+def fit_similarity(tested: list[Block], odds: list[Numbers]) -> dict[str, Any]:
     encoder, draw = Encoder(cached_models.encoder(), Compute()), np.random.default_rng(0)
     rows, bad = [], []
     for block, evidence in zip(tested, odds, strict=True):
@@ -116,25 +174,21 @@ def fit_similarity(tested: list[Block], odds: list[Table]) -> dict[str, Any]:
         rows.append(np.column_stack([evidence[at], cosines]))
         bad.append(np.isin(block.labels[at], BAD))
     table, wrong = np.vstack(rows), np.concatenate(bad)
-    line = LogisticRegression(C=100).fit(table, wrong)
+    line, prior = LogisticRegression(C=100).fit(table, wrong), log_odds(wrong.mean())
     passing = sum(np.isin(block.labels, GOOD).sum() for block in tested)
     good = passing + sum(label in GOOD for block in tested for label in block.dropped)
     limit = np.quantile(line.decision_function(table[~wrong]), GOOD_KEPT * good / passing)
     return {
-        "similarity": np.append(line.coef_[0], line.intercept_[0] - log_odds(wrong)),
-        "similarity_caution": np.exp(limit - log_odds(wrong)),
+        "similarity": np.append(line.coef_[0], line.intercept_[0] - prior),
+        "similarity_caution": np.exp(limit - prior),
     }
 
 
 def main() -> None:
-    tested = [block_of(paracrawl(lang)) for lang in FITTED]
-    later = [
-        paracrawl(lang, release)
-        for release in ("v6", "v7")
-        for lang in FITTED
-        if (DATA / f"paracrawl-human/{release}/sorted.en-{lang}.gz").exists()
-    ]
-    others = list(map(block_of, [*later, *edited_text()]))
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    tested = [block_of(paracrawl(lang), weight=2) for lang in FITTED]
+    others = [*later_releases(), *planted_blocks()]
     odds = cross_validated(tested, others)
     model = fit(tested + others) | {"caution": caution(tested, odds)}
     model |= fit_similarity(tested, odds)

@@ -2,7 +2,7 @@
 
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,48 +10,76 @@ from numpy.typing import NDArray
 
 Counts = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
+Flags = NDArray[np.bool_]
+Numbers = NDArray[np.float64]
 
 UPPER, LOWER, CASELESS, DIGIT, SPACE, STOP, QUERY, COMMA, COLON, BRACKET, QUOTE, DASH, SYMBOL = (
     KINDS
 ) = range(13)
-_MARKS = {
-    STOP: ".。।…۔",
-    QUERY: "?!？！؟",
-    COMMA: ",，、،",
-    COLON: ":;：；؛",
-    QUOTE: "\"'„「」『』",
+# Punctuation is sorted by its Unicode name, so that the marks of every script are covered.
+_NAMED_MARKS = {
+    STOP: ("FULL STOP", "DANDA", "HORIZONTAL ELLIPSIS", "MARK SHAD", "SIGN KHAN", "MUCAAD"),
+    QUERY: ("QUESTION MARK", "EXCLAMATION MARK"),
+    COMMA: ("COMMA",),
+    COLON: ("COLON",),
+    QUOTE: ("QUOTATION MARK", "APOSTROPHE", "CORNER BRACKET"),
 }
 _CATEGORIES = {"Lu": UPPER, "Ll": LOWER, "Nd": DIGIT, "Ps": BRACKET, "Pe": BRACKET, "Pd": DASH}
 _CATEGORIES |= {"Pi": QUOTE, "Pf": QUOTE, "L": CASELESS, "M": CASELESS, "Z": SPACE, "C": SPACE}
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
-# By code point, filled in as characters are met.
-_kinds = np.full(sys.maxunicode + 1, -1, np.int8)
-_folded = np.zeros(sys.maxunicode + 1, np.uint64)
+
+class CharacterTable:
+    """A function of one character, applied to arrays of code points and called once for each."""
+
+    def __init__(self, function: Callable[[str], int], dtype: type[np.integer]) -> None:
+        self._function = function
+        self._values = np.zeros(sys.maxunicode + 1, dtype)  # one more than the value, once known
+
+    def __call__(self, codes: Counts) -> NDArray[np.integer]:
+        values = self._values.take(codes)
+        if not values.all():
+            for code in set(codes[values == 0].tolist()):
+                self._values[code] = self._function(chr(code)) + 1
+            values = self._values.take(codes)
+        return values - 1
 
 
-def _learn(code: int) -> None:
-    """Note a character's kind, and its form without case, accents or a script's own digits."""
-    character = chr(code)
-    category = unicodedata.category(character)
-    general = _CATEGORIES.get(category, _CATEGORIES.get(category[0], SYMBOL))
-    _kinds[code] = next((kind for kind, marks in _MARKS.items() if character in marks), general)
-    plain = unicodedata.normalize("NFKD", character)[0] if general <= LOWER else character
-    plain = str(unicodedata.decimal(character)) if general == DIGIT else plain.lower()[0]
-    _folded[code] = ord(plain)
+def kind_of(character: str) -> int:
+    category, name = unicodedata.category(character), unicodedata.name(character, "")
+    if category[0] == "P" and not name.startswith("INVERTED"):
+        for kind, names in _NAMED_MARKS.items():
+            if any(part in name for part in names):
+                return kind
+    return _CATEGORIES.get(category, _CATEGORIES.get(category[0], SYMBOL))
+
+
+def _plain_form(character: str) -> int:
+    """The character without case, accents or a script's own digits; for a mark, its kind."""
+    kind = kind_of(character)
+    if kind >= DIGIT:
+        return ord(str(unicodedata.decimal(character))) if kind == DIGIT else kind
+    plain = unicodedata.normalize("NFKD", character)[0] if kind <= LOWER else character
+    return ord(plain.lower()[0])
+
+
+_kinds = CharacterTable(kind_of, np.int8)
+_plain_forms = CharacterTable(_plain_form, np.uint32)
 
 
 class Characters:
+    """The characters of some lines in one array, with a space after each line."""
+
     def __init__(self, lines: Sequence[str]) -> None:
         self.size = len(lines)
-        codes = np.frombuffer(" ".join([*lines, ""]).encode("utf-32-le"), np.uint32)
-        for code in np.unique(codes[_kinds[codes] < 0]).tolist():
-            _learn(code)
-        self.kinds, self._codes = _kinds[codes], _folded[codes]
-        lengths = np.fromiter(map(len, lines), np.int64, self.size) + 1
-        self.line = np.repeat(np.arange(self.size), lengths)  # of each character
-        ends = np.cumsum(lengths)
-        self.first_kind, self.last_kind = self.kinds[ends - lengths], self.kinds[ends - 2]
+        text = " ".join([*lines, ""]).encode("utf-32-le")
+        self.codes = np.frombuffer(text, np.uint32).astype(np.int64)
+        self.kinds, self.plain = _kinds(self.codes), _plain_forms(self.codes)
+        self.lengths = np.fromiter(map(len, lines), np.int64, self.size) + 1
+        self.line = np.repeat(np.arange(self.size), self.lengths)  # of each character
+        ends = np.cumsum(self.lengths)
+        self.starts = ends - self.lengths
+        self.first_kind, self.last_kind = self.kinds[self.starts], self.kinds[ends - 2]
 
     @cached_property
     def counts(self) -> Counts:
@@ -60,7 +88,7 @@ class Characters:
         counts = np.bincount(self.line * len(KINDS) + self.kinds, minlength=cells)
         return counts.reshape(self.size, len(KINDS))
 
-    def words(self, marks: bool = False) -> tuple[Counts, Hashes, NDArray[np.int8]]:
+    def words(self, marks: bool = False) -> tuple[Counts, Hashes, NDArray[np.integer]]:
         """The line, hash and first kind of each run of cased letters, other letters or digits.
 
         With `marks`, each run of punctuation is a word too, known by its kind alone.
@@ -68,7 +96,7 @@ class Characters:
         group = np.maximum(self.kinds, LOWER)
         starts = np.flatnonzero(np.diff(group, prepend=-1))
         offsets = np.arange(len(group)) - np.repeat(starts, np.diff(starts, append=len(group)))
-        codes = np.where(group > DIGIT, group.astype(np.uint64), self._codes)
+        codes = self.plain.astype(np.uint64)
         hashes = np.add.reduceat(
             _mixed(codes + (offsets.astype(np.uint64) << np.uint64(21))), starts
         )
@@ -77,7 +105,7 @@ class Characters:
 
     def trigrams(self) -> tuple[Counts, Hashes]:
         """The line and hash of each three letters in a row."""
-        letter, codes = self.kinds <= CASELESS, self._codes
+        letter, codes = self.kinds <= CASELESS, self.plain.astype(np.uint64)
         at = np.flatnonzero(letter[:-2] & letter[1:-1] & letter[2:])
         packed = codes[at] << np.uint64(42) | codes[at + 1] << np.uint64(21) | codes[at + 2]
         return self.line[at], _mixed(packed)

@@ -1,31 +1,34 @@
-"""Normalise a corpus, and drop the rows that fail a rule, language id or the noise model."""
+"""Mend a corpus, and drop the rows that fail a rule, the language checks or the noise model."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice
+from math import ceil
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stillhouse.config.cleaning import Rules
 from stillhouse.corpus import noise_model
 from stillhouse.corpus.features import features
-from stillhouse.corpus.folder import langs_of, rows_of, shard_lines, write_corpus
-from stillhouse.corpus.funnel import Funnel
-from stillhouse.corpus.langid import Chances, LanguageId
-from stillhouse.corpus.rules import fault
+from stillhouse.corpus.folder import TEXT_FILE, langs_of, lines_in, shard_lines, write_corpus
+from stillhouse.corpus.funnel import KEPT, Funnel
+from stillhouse.corpus.langid import LanguageId
+from stillhouse.corpus.rules import DISSIMILAR, LEAST_SAMPLE, UNLIKELY
+from stillhouse.corpus.survey import Screened, Survey
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute
-from stillhouse.runtime.progress import track
-from stillhouse.text.lines import Row, batched, normalise
+from stillhouse.runtime.progress import log, track
+from stillhouse.text.lines import Row, batched, read_lines
 
-BLOCK_ROWS = 2000  # are judged together
-_SWAPPED = 0.5  # each side is at least this likely to be in the other's language
-_SWAPPED_FILE = 20  # pairs; from here on, mostly swapped means that the columns are
+BLOCK_ROWS = 2000  # at most this many are judged together
+SAMPLE_ROWS = 2000  # show what is usual in a corpus
+_LARGE_LOSS = 0.2
+_ADVICE = "If those are good, check the corpus's languages, or name the reason under `skip`."
 
 
 class Cleaner:
+    """Cleans one corpus. Unless `survey` is given a sample, the first block serves as one."""
+
     def __init__(
         self,
         langs: Sequence[str],
@@ -36,63 +39,60 @@ class Cleaner:
     ) -> None:
         self.langs, self.rules = langs, rules
         self._language_id = LanguageId(language_id) if language_id else None
+        self._survey: Survey | None = None
         self._encoder = None
         if encoder:
             from stillhouse.align.encoder import Encoder
 
             self._encoder = Encoder(encoder, compute)
 
+    def survey(self, sample: Sequence[Row]) -> Survey:
+        """Learn what is usual in the corpus."""
+        self._survey = Survey(self.langs, self.rules, self._language_id, sample)
+        return self._survey
+
     def clean(self, rows: Iterable[Row], funnel: Funnel) -> Iterator[Row]:
         for block in batched(rows, BLOCK_ROWS):
-            normal = [list(map(normalise, row)) for row in block]
-            reasons = self.reasons(normal)
-            for row, reason in zip(normal, reasons, strict=True):
-                if reason:
-                    funnel.drop(reason, row)
-                else:
-                    yield row
-            funnel.count(None, reasons.count(None))
+            yield from self.clean_block(block, funnel)
 
-    def reasons(self, rows: Sequence[Row]) -> list[str | None]:
+    def clean_block(self, block: Sequence[Row], funnel: Funnel) -> list[Row]:
+        kept = []
+        for row, reason in zip(*self._judged(block), strict=True):
+            if reason:
+                funnel.drop(reason, row)
+            else:
+                kept.append(row)
+        funnel.count(None, len(kept))
+        return kept
+
+    def reasons(self, block: Sequence[Row]) -> list[str | None]:
         """Why each row of a block is dropped, or None."""
-        reasons, chances = self.screen(rows)
-        left = [number for number, reason in enumerate(reasons) if not reason]
-        if not left or len(self.langs) == 1:
-            return reasons
-        pairs, skip, model = (
-            [rows[number] for number in left],
-            self.rules.skip,
-            noise_model.weights(),
-        )
-        cosines = self._encoder.cosines(*zip(*pairs, strict=True)) if self._encoder else None
-        if "unlikely pair" not in skip:
-            odds = noise_model.evidence(features(pairs, chances), model)
+        return self._judged(block)[1]
+
+    def _judged(self, block: Sequence[Row]) -> tuple[list[Row], list[str | None]]:
+        survey = self._survey or self.survey(block)
+        rows = list(map(survey.mender.mend, block))
+        screened = survey.screen(rows)
+        if len(self.langs) == 2 and None in screened.reasons:
+            self._weigh(rows, screened)
+        return rows, screened.reasons
+
+    def _weigh(self, rows: Sequence[Row], screened: Screened) -> None:
+        """Add the reasons of the noise model and of the sentence encoder."""
+        reasons, skip, model = screened.reasons, self.rules.skip, noise_model.weights()
+        passed = np.array([not reasons[number] for number in screened.judged])
+        left, cosines = list(compress(screened.judged, passed)), None
+        if self._encoder:
+            cosines = self._encoder.cosines(*zip(*(rows[number] for number in left), strict=True))
+        if UNLIKELY not in skip:
+            odds = noise_model.evidence(features(screened.sides, screened.languages), model)[passed]
             odds = odds if cosines is None else noise_model.with_similarity(odds, cosines, model)
             caution = model["caution" if cosines is None else "similarity_caution"]
             for number in compress(left, noise_model.noise(odds, caution) > self.rules.max_noise):
-                reasons[number] = "unlikely pair"
-        if cosines is not None and "dissimilar" not in skip:
+                reasons[number] = UNLIKELY
+        if cosines is not None and DISSIMILAR not in skip:
             for number in compress(left, cosines < self.rules.min_similarity):
-                reasons[number] = "dissimilar"
-        return reasons
-
-    def screen(self, rows: Sequence[Row]) -> tuple[list[str | None], list[Chances]]:
-        """The reasons that need no weighing, and language id's view of the rows that are left."""
-        reasons = [fault(row, self.rules) for row in rows]
-        left = np.flatnonzero([not reason for reason in reasons])
-        if not self._language_id:
-            return reasons, [Chances.trusting(len(left)) for _ in self.langs]
-        sides = [[rows[row][side] for row in left.tolist()] for side in range(len(self.langs))]
-        chances = list(map(self._language_id.chances, sides, self.langs, self.langs[::-1]))
-        failing: dict[str, NDArray[np.bool_]] = {
-            "swapped sides": (chances[0].partner > _SWAPPED) & (chances[-1].partner > _SWAPPED),
-            "wrong language": np.any(list(map(Chances.foreign, chances, sides)), axis=0),
-        }
-        for reason, failed in failing.items():
-            for number in left[failed & (reason not in self.rules.skip)].tolist():
-                reasons[number] = reasons[number] or reason
-        passed = np.array([not reasons[number] for number in left.tolist()], bool)
-        return reasons, [Chances(*(column[passed] for column in side)) for side in chances]
+                reasons[number] = DISSIMILAR
 
 
 def clean_corpus(
@@ -104,18 +104,41 @@ def clean_corpus(
     shard: int = 0,
     compute: Compute = Compute(),
 ) -> None:
-    langs, funnel = langs_of(corpus), Funnel()
-    span = shard_lines(corpus, shard, rules.shards, BLOCK_ROWS)
-    rows = track(islice(rows_of(corpus), span.start, span.stop), total=len(span))
+    """Clean one shard. The sample and the blocks depend on the corpus alone, not on the shards."""
+    langs, total, funnel = langs_of(corpus), lines_in(corpus), Funnel()
+    size = ceil(total / ceil(total / BLOCK_ROWS)) if total else 1  # leaves no small last block
+    span = shard_lines(corpus, shard, rules.shards, size)
     cleaner = Cleaner(langs, rules, language_id, encoder, compute)
-    write_corpus(out, langs, cleaner.clean(rows, funnel))
-    _check_columns(funnel.total(), langs)
+    survey = cleaner.survey(list(_rows(corpus, range(0, total, ceil(total / SAMPLE_ROWS) or 1))))
+    survey.check_labels()
+    for doubt in survey.doubts():
+        log.warning(f"warning: {doubt}")
+    blocks = batched(track(_rows(corpus, span), total=len(span)), size)
+    if not write_corpus(out, langs, _watched(cleaner, blocks, len(span), funnel)) and 0 in span:
+        # The first shard answers for the whole corpus, so it looks on until a row is kept.
+        rest = batched(_rows(corpus, range(span.stop, total)), size)
+        if not any(cleaner.clean_block(block, Funnel()) for block in rest):
+            raise UserError(f"nothing is left, as cleaning dropped {funnel.losses()}\n{_ADVICE}")
+    if mended := survey.mender.mended:
+        log.info("mended " + ", ".join(f"{n:,} {repair}" for repair, n in mended.most_common()))
     funnel.save(out)
 
 
-def _check_columns(counts: Counter[str], langs: Sequence[str]) -> None:
-    if counts["swapped sides"] >= max(_SWAPPED_FILE, 0.75 * counts.total()):
-        raise UserError(
-            f"{counts['swapped sides']:,} of {counts.total():,} pairs have their {langs[0]} and "
-            f"{langs[1]} sides swapped; name the languages in the order of the columns"
-        )
+def _rows(corpus: Path, numbers: range) -> Iterator[Row]:
+    lines = islice(read_lines(corpus / TEXT_FILE), numbers.start, numbers.stop, numbers.step)
+    return (line.split("\t") for line in lines)
+
+
+def _watched(
+    cleaner: Cleaner, blocks: Iterable[list[Row]], total: int, funnel: Funnel
+) -> Iterator[Row]:
+    """The kept rows, with a warning as soon as a large share of all so far has been dropped."""
+    warned = False
+    for block in blocks:
+        yield from cleaner.clean_block(block, funnel)
+        counts = funnel.total()
+        done, kept = counts.total(), counts[KEPT]
+        large = done >= LEAST_SAMPLE and done - kept >= _LARGE_LOSS * done
+        if large and not warned and (kept or done < total):
+            warned, so_far = True, "so far " * (done < total)
+            log.warning(f"warning: {so_far}cleaning has dropped {funnel.losses()}\n{_ADVICE}")

@@ -12,6 +12,7 @@ COUNTS_FILE = "counts.json"
 KEPT = "kept"
 SAMPLES = 3
 _SAMPLE_LENGTH = 150
+_MAIN_REASONS = 3
 
 
 class Outcome(NamedTuple):
@@ -19,6 +20,11 @@ class Outcome(NamedTuple):
     reason: str
     lines: int
     samples: list[str]
+
+
+def shown(row: Row) -> str:
+    """The row on one short line, for a message or a table."""
+    return " ⇔ ".join(" ".join(cell[:_SAMPLE_LENGTH].split()) for cell in row)
 
 
 class Funnel:
@@ -36,8 +42,7 @@ class Funnel:
     def drop(self, reason: str, row: Row, corpus: int = 0) -> None:
         self._counts[corpus, reason] += 1
         if self._counts[corpus, reason] <= SAMPLES:
-            shown = (" ".join(cell[:_SAMPLE_LENGTH].split()) for cell in row)
-            self._samples[corpus, reason].append(" ⇔ ".join(shown))
+            self._samples[corpus, reason].append(shown(row))
 
     def total(self) -> Counter[str]:
         return sum((Counter({key[1]: n}) for key, n in self._counts.items()), Counter())
@@ -49,6 +54,15 @@ class Funnel:
         }
         counts = self.total().most_common()
         return ", ".join(f"{n:,} {why}{first.get(why, '')}" for why, n in counts) or "nothing"
+
+    def losses(self) -> str:
+        """How many lines were dropped, then the main reasons on lines of their own with samples."""
+        total = self._counts.total()
+        dropped = Counter({key: n for key, n in self._counts.items() if key[1] != KEPT})
+        lines = [f"{dropped.total():,} of {total:,} lines ({dropped.total() / total:.0%})"]
+        for key, n in dropped.most_common(_MAIN_REASONS):
+            lines += [f"  {n:,} {key[1]}, such as", *(f"    {row}" for row in self._samples[key])]
+        return "\n".join(lines)
 
     def save(self, out: Path) -> None:
         outcomes = [Outcome(*key, n, self._samples[key]) for key, n in self._counts.most_common()]

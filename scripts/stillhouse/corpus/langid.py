@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import fasttext
 import numpy as np
-from numpy.typing import NDArray
 
+from stillhouse.corpus.characters import Counts, Flags, Numbers
 from stillhouse.corpus.fetch import DOWNLOAD_FILE, file_of
 from stillhouse.corpus.folder import column_of, langs_of
 from stillhouse.errors import UserError
@@ -18,29 +18,33 @@ MIN_BYTES = 25  # a shorter line says too little
 _LABEL = "__label__"
 _CONFIDENT = 0.6  # another language must be this likely,
 _POSSIBLE = 0.02  # and the expected one less likely than this
-_USUAL = 0.9  # the probability of the right language, for a clean line
 _GUESSES = 4
 _READ_CHARACTERS = 150  # time grows with length, and certainty soon does not
+_GLANCE_CHARACTERS, _SURE = 50, 0.7  # a line whose start is surely right is read no further
+_WELL_KNOWN = 0.01  # training lines of a language, as a share of those of the largest
 _TRAINING_LINES = 50_000  # of each language
 _UPDATES = 60_000  # fewer leave it unsure of every line
 
 
 class Chances(NamedTuple):
-    """For each line of one side, the probability of..."""
+    """What language id makes of each line of one side."""
 
-    expected: NDArray[np.float64]  # its own language, or one close to it
-    partner: NDArray[np.float64]  # the other side's language
-    likeliest_other: NDArray[np.float64]  # any one language but its own
+    expected: Numbers  # the probability of its own language, or one close to it
+    partner: Numbers  # that of the other side's language
+    likeliest_other: Numbers  # that of the likeliest language but its own
+    other: Counts  # the number of that language in the model
+    long: Flags  # whether the line is long enough to tell
 
     @classmethod
-    def trusting(cls, lines: int) -> "Chances":
+    def unknown(cls, lines: int) -> "Chances":
         """What stands in when there is no model."""
-        return cls(np.full(lines, _USUAL), np.zeros(lines), np.zeros(lines))
+        nothing = np.zeros(lines)
+        return cls(nothing, nothing, nothing, np.zeros(lines, int), np.zeros(lines, bool))
 
-    def foreign(self, lines: Sequence[str]) -> NDArray[np.bool_]:
-        """Which lines are clearly in another language."""
-        long = np.array([len(line.encode()) >= MIN_BYTES for line in lines], bool)
-        return np.asarray(long & (self.expected < _POSSIBLE) & (self.likeliest_other >= _CONFIDENT))
+    @property
+    def foreign(self) -> Flags:
+        """Which lines the model clearly takes for another language."""
+        return self.long & (self.expected < _POSSIBLE) & (self.likeliest_other >= _CONFIDENT)
 
 
 class LanguageId:
@@ -49,38 +53,54 @@ class LanguageId:
             self._model = fasttext.load_model(str(file_of(model)))
         except ValueError as error:
             raise UserError(f"not a fastText model: {error}") from None
-        labels = self._model.get_labels()
+        labels, self._training_lines = self._model.get_labels(include_freq=True)
         self._number = {label: number for number, label in enumerate(labels)}
-        self._languages = [base_language(label.removeprefix(_LABEL)) for label in labels]
+        self.languages = [base_language(label.removeprefix(_LABEL)) for label in labels]
 
-    def _predict(self, lines: Sequence[str], guesses: int, least: float) -> Any:
-        texts = [line[:_READ_CHARACTERS].lower().replace("\n", " ") for line in lines]
+    def _predict(self, lines: Sequence[str], guesses: int, least: float, characters: int) -> Any:
+        texts = [line[:characters].lower().replace("\n", " ") for line in lines]
         return self._model.predict(texts, k=guesses, threshold=least)
 
     def labels(self, lines: Sequence[str]) -> list[str]:
         """Each line's language, or an empty string where that is not clear."""
-        guesses = zip(lines, self._predict(lines, 1, _CONFIDENT)[0], strict=True)
+        guesses = zip(lines, self._predict(lines, 1, _CONFIDENT, _READ_CHARACTERS)[0], strict=True)
         return [
-            self._languages[self._number[top[0]]] if top and len(line.encode()) >= MIN_BYTES else ""
+            self.languages[self._number[top[0]]] if top and len(line.encode()) >= MIN_BYTES else ""
             for line, top in guesses
         ]
 
-    def chances(self, lines: Sequence[str], lang: str, partner: str = "") -> Chances:
-        accepted = close_languages(lang)
-        if accepted.isdisjoint(self._languages):
-            raise UserError(
-                f"the language-id model does not know {lang}; set `clean: {{language_id: train}}`"
-            )
-        labels, found = self._predict(lines, _GUESSES, _POSSIBLE)
+    def knows_well(self, lang: str) -> bool:
+        """Whether the model was trained on much text in this language, by its own counts."""
+        lines = self._training_lines[np.isin(self.languages, list(close_languages(lang)))].sum()
+        return bool(lines >= _WELL_KNOWN * self._training_lines.max())
+
+    def chances(self, lines: Sequence[str], lang: str, partner: str, glance: bool) -> Chances:
+        """With `glance`, the start of each line is tried first, which is faster if most pass."""
+        read = _GLANCE_CHARACTERS if glance else _READ_CHARACTERS
+        found = self._chances(lines, lang, partner, read)
+        if glance:
+            lengths = np.fromiter(map(len, lines), int, len(lines))
+            again = np.flatnonzero((found.expected < _SURE) & (lengths > read))
+            whole = self._chances([lines[n] for n in again], lang, partner, _READ_CHARACTERS)
+            for column, better in zip(found, whole, strict=True):
+                column[again] = better
+        return found
+
+    def _chances(self, lines: Sequence[str], lang: str, partner: str, characters: int) -> Chances:
+        labels, found = self._predict(lines, _GUESSES, _POSSIBLE, characters)
         numbers = np.array([self._number[label] for line in labels for label in line], int)
         line = np.repeat(np.arange(len(lines)), np.array(list(map(len, labels)), int))
-        chance = np.concatenate([np.zeros(0), *found])
-        own = np.isin(self._languages, list(accepted))[numbers]
-        partners = np.isin(self._languages, list(close_languages(partner) - accepted))[numbers]
-        others = np.zeros(len(lines))
-        np.maximum.at(others, line, chance * ~own)
-        sums = [np.bincount(line, chance * part, len(lines)) for part in (own, partners)]
-        return Chances(sums[0].astype(float), sums[1].astype(float), others)
+        chance, accepted = np.concatenate([np.zeros(0), *found]), close_languages(lang)
+        right = np.isin(self.languages, list(accepted))[numbers]
+        partners = np.isin(self.languages, list(close_languages(partner) - accepted))[numbers]
+        sums = [np.bincount(line, chance * part, len(lines)) for part in (right, partners)]
+        # Guesses come best first, so a line's first wrong guess is its likeliest other language.
+        wrong = np.flatnonzero(~right)
+        wrong = wrong[np.diff(line[wrong], prepend=-1) != 0]
+        likeliest, other = np.zeros(len(lines)), np.zeros(len(lines), int)
+        likeliest[line[wrong]], other[line[wrong]] = chance[wrong], numbers[wrong]
+        long = np.array([len(text[:MIN_BYTES].encode()) >= MIN_BYTES for text in lines], bool)
+        return Chances(sums[0].astype(float), sums[1].astype(float), likeliest, other, long)
 
 
 def train_language_id(out: Path, corpora: list[Path], langs: list[str]) -> None:

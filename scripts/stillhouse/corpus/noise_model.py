@@ -1,6 +1,6 @@
-"""How likely a pair is to be misaligned or in a wrong language.
+"""Estimate how likely a pair is to be misaligned or in a wrong language.
 
-`python -m benchmarks.fit_noise` fits the weights; docs/data.md says on what.
+`python -m benchmarks.fit_noise` fits the weights; docs/cleaning.md says on what.
 """
 
 import json
@@ -10,37 +10,45 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stillhouse.corpus.characters import Numbers
 from stillhouse.corpus.features import Table
 from stillhouse.runtime.paths import RESOURCES
 
 WEIGHTS_FILE = RESOURCES / "noise.json"
 _DOUBT = 5  # pairs; a smaller block says little about how noisy its corpus is
-_CLEAN_SHARE, _CRAWLED_SHARE = 0.08, 0.13  # free translations alone can look like the first
-_TRUST = 3  # log odds in favour of a pair in a clean block
+_SHARES = 0.0, 0.08, 0.2  # of noise in a block; free translations alone can look like the second
+_TRUST = 5.0, 3.0, 0.0  # at those shares, the log odds in favour of each of its pairs
 
 
 @cache
 def weights() -> dict[str, Any]:
-    return {name: np.array(value) for name, value in json.loads(WEIGHTS_FILE.read_text()).items()}
+    stored = json.loads(WEIGHTS_FILE.read_text())
+    return {name: np.array(value, np.float32) for name, value in stored.items()}
 
 
-def evidence(views: tuple[Table, Table], model: dict[str, Any]) -> Table:
-    """Log odds of noise, were half of all pairs noise: a small network's mean over both views."""
-    hidden = sum(np.maximum(view @ model["hidden"] + model["hidden_bias"], 0) for view in views)
-    return np.asarray(hidden / 2 @ model["output"] + model["output_bias"])
+def evidence(views: tuple[Table, Table], model: dict[str, Any]) -> Numbers:
+    """Log odds of noise, were half of all pairs noise, by a network that treats both sides alike."""
+    both = sum(
+        (first.T @ model["side"] + second.T @ model["other_side"] + model["side_bias"]).clip(0)
+        for first, second in (views, views[::-1])
+    )
+    hidden = (both @ model["hidden"] + model["hidden_bias"]).clip(0)
+    return np.asarray(hidden @ model["output"] + model["output_bias"], float)
 
 
-def with_similarity(odds: Table, cosines: ArrayLike, model: dict[str, Any]) -> Table:
+def with_similarity(odds: Numbers, cosines: ArrayLike, model: dict[str, Any]) -> Numbers:
     return np.asarray(np.column_stack([odds, cosines, np.ones(len(odds))]) @ model["similarity"])
 
 
-def noise(odds: Table, caution: float) -> Table:
-    """Each pair's probability. An odd pair among clean ones gets the benefit of the doubt.
-
-    The block's share of noise is estimated by expectation maximisation (Saerens et al. 2002).
-    """
-    against, share = np.exp(-odds.clip(-30, 30)), _CRAWLED_SHARE
+def share_of_noise(odds: Numbers) -> float:
+    """Estimate a block's share of noise by expectation maximisation (Saerens et al. 2002)."""
+    against, share = np.exp(-odds.clip(-30, 30)), _SHARES[-1]
     for _ in range(20):
         share = (share / (share + against * (1 - share))).sum() / (len(odds) + _DOUBT)
-    trust = np.interp(share, [_CLEAN_SHARE, _CRAWLED_SHARE], [_TRUST, 0])
-    return np.asarray(1 / (1 + against * caution * np.exp(trust)))
+    return share
+
+
+def noise(odds: Numbers, caution: float) -> Numbers:
+    """Each pair's probability. An odd pair among clean ones gets the benefit of the doubt."""
+    trust = np.interp(share_of_noise(odds), _SHARES, _TRUST)
+    return np.asarray(1 / (1 + caution * np.exp(trust - odds.clip(-30, 30))))

@@ -4,12 +4,15 @@ import unicodedata
 
 import regex
 
+from stillhouse.corpus.mending import unescape
+
 _NOT_WORDS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_NOT_WORDS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def match_key(sentence: str) -> str:
-    """The sentence without case, spacing or punctuation."""
+    """The sentence without case, spacing or punctuation, be that escaped or not."""
+    sentence = unescape(sentence) if "&" in sentence else sentence
     folded = unicodedata.normalize("NFKC", sentence).casefold()
     folded = folded.encode().translate(None, _ASCII_NOT_WORDS).decode()
     return folded if folded.isalnum() else _NOT_WORDS.sub("", folded)

@@ -1,11 +1,15 @@
 """The checks on a row's own text. Each suits every script."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import product
+from statistics import median
 
 import regex
 
 from stillhouse.config.cleaning import Rules
+from stillhouse.corpus.mending import REPAIRS
 from stillhouse.corpus.overlap import match_key
 from stillhouse.errors import UserError
 from stillhouse.text.lines import Row
@@ -14,7 +18,10 @@ _IDEOGRAPHS = regex.compile(r"\p{Han}")
 _SYLLABLES = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _LETTERS = regex.compile(r"[\p{L}\p{M}]")
 _ASCII_LETTERS = bytes(code for code in range(128) if chr(code).isalpha())
+LEAST_SAMPLE = 20  # rows; fewer say nothing of a corpus as a whole
 _RATIO_SLACK = 12
+_MOST_USUAL_RATIO = 2
+_LEAST_GAP = 5  # a smaller one between two numbers is a neighbouring item of a list
 _LONGEST_COPY = 3  # words; names and terms often stay as they are
 _LONGEST_COPY_LENGTH = 30
 # A closing or empty tag, a tag with an attribute, or a bare one of HTML's. `<name>` is text.
@@ -49,8 +56,11 @@ def _too_long(row: Row, rules: Rules) -> bool:
 
 
 def _length_ratio(row: Row, rules: Rules) -> bool:
-    lengths = list(map(length, row))
-    return max(lengths) > rules.max_ratio * min(lengths) + _RATIO_SLACK
+    return _lopsided(length(row[0]), length(row[-1]), rules)
+
+
+def _lopsided(first: float, second: float, rules: Rules) -> bool:
+    return max(first, second) > rules.max_ratio * min(first, second) + _RATIO_SLACK
 
 
 def _few_letters(row: Row, rules: Rules) -> bool:
@@ -112,18 +122,71 @@ CHECKS: dict[str, Callable[[Row, Rules], bool]] = {
     "untranslated": _untranslated,
     "different numbers": _different_numbers,
 }
-_BY_MODELS = ("swapped sides", "wrong language", "unlikely pair", "dissimilar")  # in clean.py
+# The checks that judge a row against its corpus, in the order in which they apply.
+SWAPPED, WRONG_SCRIPT, WRONG_LANGUAGE, UNLIKELY, DISSIMILAR = _BY_MODELS = (
+    "swapped sides",
+    "wrong script",
+    "wrong language",
+    "unlikely pair",
+    "dissimilar",
+)
 
 
 def check_names(key: str, names: Sequence[str]) -> None:
     for name in names:
-        if name not in (known := [*CHECKS, *_BY_MODELS]):
+        if name not in (known := [*REPAIRS, *CHECKS, *_BY_MODELS]):
             raise UserError(f"{key}: no check {name!r}; choose from {', '.join(known)}")
 
 
-def fault(row: Row, rules: Rules) -> str | None:
-    """The first check that the row fails."""
+class Habits:
+    """What a corpus's translations do so regularly that it is no fault in them.
+
+    One language may need many more letters than the other, and may count years or hours from
+    another starting point.
+    """
+
+    def __init__(self, sample: Sequence[Row] = ()) -> None:
+        ratios = [length(row[0]) / length(row[-1]) for row in sample if all(row)]
+        usual = median(ratios) if len(ratios) >= LEAST_SAMPLE else 1
+        self._ratio = min(max(usual, 1 / _MOST_USUAL_RATIO), _MOST_USUAL_RATIO)
+        rules = Rules()
+        differing = {_nearest_numbers(row) for row in sample if _different_numbers(row, rules)}
+        gaps = Counter(abs(first - second) for first, second in differing)
+        near = Counter({gap: sum(gaps[each] for each in _about(gap)) for gap in gaps})
+        self._gaps = {
+            each
+            for gap, count in near.items()
+            if gap >= _LEAST_GAP and count >= max(3, len(differing) / 4)
+            for each in _about(gap)
+        }
+
+    def excuse(self, reason: str, row: Row, rules: Rules) -> bool:
+        if reason == "length ratio":
+            return not _lopsided(length(row[0]), length(row[-1]) * self._ratio, rules)
+        if reason == "different numbers" and self._gaps:
+            first, second = _nearest_numbers(row)
+            return abs(first - second) in self._gaps
+        return False
+
+
+def _nearest_numbers(row: Row) -> tuple[int, int]:
+    """The two whole numbers, one from each side, that differ least."""
+    firsts, seconds = (
+        [int(_DIGITS.findall(number)[0][:4]) for number in _NUMBER.findall(line)[:10]]
+        for line in row
+    )
+    return min(product(firsts, seconds), key=lambda pair: abs(pair[0] - pair[1]))
+
+
+def _about(gap: int) -> range:
+    """The gaps within two per cent, as a lunar calendar drifts against a solar one."""
+    return range(gap - gap // 50, gap + gap // 50 + 1)
+
+
+def fault(row: Row, rules: Rules, habits: Habits | None = None) -> str | None:
+    """The first check that the row fails, unless the corpus's habits excuse it."""
     for reason, fails in CHECKS.items():
-        if fails(row, rules) and reason not in rules.skip:
+        failed = fails(row, rules) and reason not in rules.skip
+        if failed and not (habits and habits.excuse(reason, row, rules)):
             return reason
     return None

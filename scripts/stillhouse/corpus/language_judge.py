@@ -1,0 +1,76 @@
+"""Judge the language of each line, as far as the evidence can be trusted for this corpus."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from stillhouse.corpus.characters import Flags, Numbers
+from stillhouse.corpus.langid import Chances, LanguageId
+from stillhouse.corpus.sides import Side
+from stillhouse.corpus.spelling import Spelling, Spelt
+from stillhouse.corpus.writing import scripts_of
+
+_RECOGNISED = 0.5  # a line with this probability of its own language
+_RELIABLE = 0.9  # the share of lines that must be recognised in a language with little training
+_ODD = 3.0  # standard deviations of spelling that confirm an unreliable verdict
+_USUAL_MISTAKE = 0.02  # of the lines that are spelt as usual
+
+
+class Evidence(NamedTuple):
+    """What is known of the language of each line of one side."""
+
+    chances: Chances
+    spelt: Spelt
+    recognised: float  # the share of this corpus's lines that language id recognises
+    surprise: Numbers  # the probability of another language, less if it is a usual mistake
+    foreign: Flags  # the verdict
+
+
+class LanguageJudge:
+    """The judge of one side, which learns from a sample how far language id can be trusted."""
+
+    def __init__(
+        self, model: LanguageId | None, sample: Sequence[Side], langs: Sequence[str], column: int
+    ) -> None:
+        self._model, self._lang, self._partner = model, langs[column], langs[-1 - column]
+        self._spelling = Spelling(sample, column)
+        self._glance = bool(model and model.knows_well(self._lang))
+        self._sample_lines = sample[column].lines
+        self.sample_chances = chances = self._chances(sample[column].lines, None)
+        long = max(chances.long.sum(), 1)
+        recognised = chances.expected >= _RECOGNISED
+        self.recognised = float(recognised[chances.long].sum() / long)
+        decisive = self.recognised + chances.foreign.sum() / long >= 0.5
+        well_known = self._glance and scripts_of(self._lang).usual
+        self.trusted = bool(well_known and decisive) or self.recognised >= _RELIABLE
+        # The languages that the model takes this side's ordinary lines for.
+        ordinary = chances.long & (self._spelling.judge(sample[column]).oddness < 1)
+        self._mistakes = np.bincount(
+            chances.other[ordinary],
+            chances.likeliest_other[ordinary] / (ordinary.sum() + 1),
+            len(model.languages) if model else 1,
+        )
+
+    def taken_for(self) -> str | None:
+        """The language that the model takes most of the side for, if it is not the right one."""
+        likeliest = int(self._mistakes.argmax())
+        return (
+            self._model.languages[likeliest] if self._model and self._mistakes.max() > 0.5 else None
+        )
+
+    def judge(self, side: Side) -> Evidence:
+        known = self.sample_chances if side.lines == self._sample_lines else None
+        chances, spelt = self._chances(side.lines, known), self._spelling.judge(side)
+        usual = self._mistakes[chances.other]
+        surprise = chances.likeliest_other * _USUAL_MISTAKE / (usual + _USUAL_MISTAKE)
+        foreign = chances.foreign
+        if not self.trusted:
+            odd = (spelt.oddness > _ODD) & (usual < _USUAL_MISTAKE)
+            foreign = foreign & (odd | (chances.partner > _RECOGNISED) & (spelt.leaning < -0.5))
+        return Evidence(chances, spelt, self.recognised, surprise, foreign)
+
+    def _chances(self, lines: Sequence[str], known: Chances | None) -> Chances:
+        if not self._model:
+            return Chances.unknown(len(lines))
+        return known or self._model.chances(lines, self._lang, self._partner, self._glance)
