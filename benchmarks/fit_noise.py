@@ -77,7 +77,7 @@ def edited_text() -> Iterator[Labelled]:
 
 
 def planted_blocks() -> Iterator[Block]:
-    """Good text with varied shares of noise, in large and small blocks, some without language id."""
+    """Good text with varied noise, in large and small blocks, some without language id."""
     draw, codes = random.Random(0), labelled.flores_languages(left_out=False)
     texts = [labelled.flores(code) for code in codes]
     texts += [labelled.flores(*draw.sample(codes, 2)) for _ in range(30)]
@@ -93,6 +93,16 @@ def planted_blocks() -> Iterator[Block]:
             data = Labelled(noisy.langs, noisy.pairs[part], noisy.labels[part])
             if "V" in data.labels:
                 yield block_of(data, 0.5 if size == 2000 else 1, identified=draw.random() > 0.15)
+
+
+def judged_crawl(lang: str) -> Labelled:
+    """ParaCrawl's release 3, without two labels of the Maltese file that seem to be exchanged.
+
+    Its "misaligned" pairs match in length, names and numbers, and its "free" ones mostly do not.
+    """
+    data = paracrawl(lang)
+    doubtful = ("A", "F") if lang == "mt" else ()
+    return data._replace(labels=["?" if label in doubtful else label for label in data.labels])
 
 
 def later_releases() -> Iterator[Block]:
@@ -187,7 +197,7 @@ def fit_similarity(tested: list[Block], odds: list[Numbers]) -> dict[str, Any]:
 def main() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    tested = [block_of(paracrawl(lang), weight=2) for lang in FITTED]
+    tested = [block_of(judged_crawl(lang), weight=2) for lang in FITTED]
     others = [*later_releases(), *planted_blocks()]
     odds = cross_validated(tested, others)
     model = fit(tested + others) | {"caution": caution(tested, odds)}

@@ -112,6 +112,18 @@ def _coverage(side: Side, other: Side, links: Links) -> Iterator[Numbers]:
     yield from (np.log1p(found), np.log1p(lost), _standardised(found / (count + 2)))
     yield _standardised((found + 0.2) / (found + lost + 0.4))
     yield np.log1p(words.by_line((links.possible > 0.6) & (covered < 0.5)))
+    letters = words.length * words.alphabetic
+    yield _centred(words.by_line(letters * covered) / (words.by_line(letters) + 2))
+    yield np.log1p(words.by_line(letters * (1 - covered)))
+    # The longest stretch, and those at either end, in which no word is accounted for.
+    sure = np.flatnonzero((covered > 0.6) & (word_kind < 3))
+    line, place = words.line[sure], words.place[sure]
+    first, last = np.diff(line, prepend=-1) != 0, np.diff(line, append=size) != 0
+    stretches = np.ones((3, size))
+    stretches[0, line[first]], stretches[1, line[last]] = place[first], 1 - place[last]
+    stretches[2] = stretches[1]
+    np.maximum.at(stretches[2], line, np.where(first, place, np.diff(place, prepend=0)))
+    yield _centred(np.log1p(stretches * words.characters.lengths / 10))
     # Copied words keep their places in a translation.
     at = np.flatnonzero(copied & (word_kind < 3))
     moved = words.place[at] - other.words.place[side.counterparts[at]]
@@ -127,3 +139,5 @@ def _language(evidence: Evidence) -> Iterator[Numbers]:
     yield from (chances.likeliest_other * recognised, np.full(len(chances.long), recognised))
     yield from (spelt.oddness.clip(-3, 8), np.log1p(spelt.letters), _centred(spelt.astray))
     yield from (spelt.leaning.clip(-1, 1), _standardised(spelt.leaning))
+    yield from (spelt.copy_oddness.clip(-3, 8), _centred(spelt.rarity))
+    yield evidence.surprise**2 * recognised * (1 - chances.expected) ** 8

@@ -13,7 +13,9 @@ from stillhouse.corpus.writing import scripts_of
 
 _RECOGNISED = 0.5  # a line with this probability of its own language
 _RELIABLE = 0.9  # the share of lines that must be recognised in a language with little training
-_ODD = 3.0  # standard deviations of spelling that confirm an unreliable verdict
+_ORDINARY = 1.0  # a line whose spelling is within this many standard deviations is of its side
+_ODD = 3.0  # and this many confirm even an unreliable verdict
+_LEAST_LINES = 100
 _USUAL_MISTAKE = 0.02  # of the lines that are spelt as usual
 
 
@@ -44,8 +46,10 @@ class LanguageJudge:
         decisive = self.recognised + chances.foreign.sum() / long >= 0.5
         well_known = self._glance and scripts_of(self._lang).usual
         self.trusted = bool(well_known and decisive) or self.recognised >= _RELIABLE
+        # Only where nearly all lines are in the right language does usual spelling show that one is.
+        self._established = recognised.sum() >= max(_LEAST_LINES, 20 * chances.foreign.sum())
         # The languages that the model takes this side's ordinary lines for.
-        ordinary = chances.long & (self._spelling.judge(sample[column]).oddness < 1)
+        ordinary = chances.long & (self._spelling.judge(sample[column]).oddness < _ORDINARY)
         self._mistakes = np.bincount(
             chances.other[ordinary],
             chances.likeliest_other[ordinary] / (ordinary.sum() + 1),
@@ -65,7 +69,9 @@ class LanguageJudge:
         usual = self._mistakes[chances.other]
         surprise = chances.likeliest_other * _USUAL_MISTAKE / (usual + _USUAL_MISTAKE)
         foreign = chances.foreign
-        if not self.trusted:
+        if self.trusted and self._established:
+            foreign = foreign & (spelt.oddness > _ORDINARY)
+        elif not self.trusted:
             odd = (spelt.oddness > _ODD) & (usual < _USUAL_MISTAKE)
             foreign = foreign & (odd | (chances.partner > _RECOGNISED) & (spelt.leaning < -0.5))
         return Evidence(chances, spelt, self.recognised, surprise, foreign)

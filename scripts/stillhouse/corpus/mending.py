@@ -16,7 +16,7 @@ ENTITIES, SOFT_HYPHENS, TOKENISED = REPAIRS = ("entities", "soft hyphens", "toke
 _ENTITY = re.compile(r"&(?:amp;)*(?:amp; (\w+|# \d+) ;|(\w{2,32}|#\d{1,7}|#[xX]\w{1,6});)")
 _ABOUT_ENTITIES = re.compile(
     r"\b(?:X?HTML|XML|SGML)|(?i:\bentit[yiéäàa]|\bescap(?:ed|ing)\b|ampersand)"
-    r"|[\"'`“„«‘]&#?\w+;[\"'`”“»’]"
+    r"|[\"'`“„«‘]&#?\w+;[\"'`”“»’]|</[a-z]+>.*&[lg]t;|&[lg]t;.*</[a-z]+>"
 )
 _SPECIAL = "&<>\"'"  # a text that is escaped throughout never has these bare
 _BARE = re.compile(f"[{_SPECIAL}]")
@@ -30,6 +30,8 @@ _SPLIT_APOSTROPHE = re.compile(r"(?<=[^\W\d])( ?)(['’])( ?)([^\W\d]+)")
 _TIGHT_APOSTROPHE = re.compile(r"[^\W\d]['’][^\W\d]")
 _QUOTATION = re.compile(r"‘[^’]*’|(?<!\S)'[^']*'(?= ?(?:[^\w\s]|$))")
 _ELIDED_WORD = re.compile(r"['’] ?([^\W\d]{1,2}) [^'’]*$")
+_CURLY_QUOTATION = re.compile(r"“ ?([^“”]*?) ?”")
+_COMPOUND = re.compile(r"(?<!\S)(?:[@#]\w{1,40}|\w{1,40}(?:[-_:/.@]{1,3}\w{1,40}){1,10})")
 _SUBWORD_JOINT = "@@ "
 _TOKENISED_SHARE = 0.1  # of the lines that show it one way or the other
 
@@ -59,7 +61,7 @@ class Mender:
             row = self._noted(SOFT_HYPHENS, row, [cell.replace("\xad", "") for cell in row])
         row = list(map(normalise, row))
         if self._tokenised:
-            joined = [each.join(cell) for each, cell in zip(self._detokenisers, row, strict=True)]
+            joined = [each.join(row[n], row[-1 - n]) for n, each in enumerate(self._detokenisers)]
             row = self._noted(TOKENISED, row, joined)
         return row
 
@@ -111,13 +113,19 @@ class Detokeniser:
         # What can begin a line is a word of its own, such as the Afrikaans `'n`.
         self._elided = {found[1].lower() for found in map(_ELIDED_WORD.match, sample) if found}
 
-    def join(self, line: str) -> str:
+    def join(self, line: str, other_side: str) -> str:
+        if not self.needed:
+            return line
+        for whole in _COMPOUND.findall(other_side):  # a handle or address shows how it is written
+            if whole not in line and whole in line.replace(" ", ""):
+                line = re.sub(" ?".join(map(re.escape, whole)), whole, line)
         if self._subwords:
             line = line.replace(_SUBWORD_JOINT, "")
         tokenised = self._marks and not _TIGHT_MARK.search(line)
         if (tokenised or self._apostrophes) and ("'" in line or "’" in line):
             quoted = [found.span() for found in _QUOTATION.finditer(line)]
             line = _SPLIT_APOSTROPHE.sub(lambda found: self._rejoined(found, quoted), line)
+        line = _CURLY_QUOTATION.sub(r"“\1”", line) if "”" in line else line
         return self._moses(line) if tokenised and _ANY_LOOSE_MARK.search(line) else line
 
     def _rejoined(self, found: re.Match[str], quoted: list[tuple[int, int]]) -> str:

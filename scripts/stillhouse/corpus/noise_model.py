@@ -16,8 +16,8 @@ from stillhouse.runtime.paths import RESOURCES
 
 WEIGHTS_FILE = RESOURCES / "noise.json"
 _DOUBT = 5  # pairs; a smaller block says little about how noisy its corpus is
-_SHARES = 0.0, 0.08, 0.2  # of noise in a block; free translations alone can look like the second
-_TRUST = 5.0, 3.0, 0.0  # at those shares, the log odds in favour of each of its pairs
+_NOISY = 0.2  # from this share of noise on, a block's pairs get no benefit of the doubt
+_LEAST_SHARE = 0.002
 
 
 @cache
@@ -27,7 +27,7 @@ def weights() -> dict[str, Any]:
 
 
 def evidence(views: tuple[Table, Table], model: dict[str, Any]) -> Numbers:
-    """Log odds of noise, were half of all pairs noise, by a network that treats both sides alike."""
+    """Log odds of noise, were half of all pairs noise, the same from either side."""
     both = sum(
         (first.T @ model["side"] + second.T @ model["other_side"] + model["side_bias"]).clip(0)
         for first, second in (views, views[::-1])
@@ -42,7 +42,7 @@ def with_similarity(odds: Numbers, cosines: ArrayLike, model: dict[str, Any]) ->
 
 def share_of_noise(odds: Numbers) -> float:
     """Estimate a block's share of noise by expectation maximisation (Saerens et al. 2002)."""
-    against, share = np.exp(-odds.clip(-30, 30)), _SHARES[-1]
+    against, share = np.exp(-odds.clip(-30, 30)), _NOISY
     for _ in range(20):
         share = (share / (share + against * (1 - share))).sum() / (len(odds) + _DOUBT)
     return share
@@ -50,5 +50,6 @@ def share_of_noise(odds: Numbers) -> float:
 
 def noise(odds: Numbers, caution: float) -> Numbers:
     """Each pair's probability. An odd pair among clean ones gets the benefit of the doubt."""
-    trust = np.interp(share_of_noise(odds), _SHARES, _TRUST)
-    return np.asarray(1 / (1 + caution * np.exp(trust - odds.clip(-30, 30))))
+    share = np.clip(share_of_noise(odds), _LEAST_SHARE, _NOISY)
+    trust = (1 - share) / share * _NOISY / (1 - _NOISY)
+    return np.asarray(1 / (1 + caution * trust * np.exp(-odds.clip(-30, 30))))

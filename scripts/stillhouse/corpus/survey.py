@@ -73,8 +73,11 @@ class Survey:
             return np.zeros(len(sides[0].lines), bool)
         by_id = np.all([each.chances.partner > _SURELY_SWAPPED for each in languages], axis=0)
         leanings = np.array([each.spelt.leaning for each in languages])
-        by_spelling = (leanings.max(0) < 0) & (leanings.mean(0) < -_LEANING)
-        by_spelling &= len(self._rows) >= LEAST_SAMPLE
+        by_spelling = (leanings.max(0) < -_LEANING / 3) & (leanings.mean(0) < -_LEANING)
+        if len(self._rows) < LEAST_SAMPLE:
+            by_spelling[:] = False
+        else:  # language id alone is not believed of a word or two
+            by_id &= np.all([each.chances.long for each in languages], axis=0) | (leanings.mean(0) < 0)
         return np.asarray(by_id | by_spelling | swapped_scripts(sides, self._langs))
 
     def check_labels(self) -> None:
