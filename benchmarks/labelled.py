@@ -32,13 +32,9 @@ def translations(lang: str, english: str, other: str) -> Labelled:
     return Labelled(["en", lang], pairs, ["V"] * len(pairs))
 
 
-def clean_test_sets() -> Iterator[tuple[str, Labelled]]:
+def ntrex() -> Iterator[Labelled]:
     for file in sorted(DATA.glob("ntrex/*-ref.*")):
-        lang = file.name.split(".")[1]
-        yield f"NTREX {lang}", translations(lang, "ntrex/newstest2019-src.eng.txt", str(file))
-    for file in sorted(DATA.glob("flores/*.dev")):
-        if file.stem != "eng_Latn":
-            yield f"FLORES {file.stem}", translations(file.stem, "flores/eng_Latn.dev", str(file))
+        yield translations(file.name.split(".")[1], "ntrex/newstest2019-src.eng.txt", str(file))
 
 
 def flores_languages(left_out: bool) -> list[str]:

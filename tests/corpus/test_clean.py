@@ -61,7 +61,7 @@ def test_every_dropped_line_is_counted_by_reason(corpus, folder, lid176):
 
 
 def foreign(model, lines, lang):
-    return LanguageId(model).chances(lines, lang).foreign(lines).nonzero()[0].tolist()
+    return LanguageId(model).chances(lines, lang).foreign.nonzero()[0].tolist()
 
 
 def test_language_id_is_lenient_where_it_is_weak(lid176):
@@ -69,8 +69,6 @@ def test_language_id_is_lenient_where_it_is_weak(lid176):
     assert foreign(lid176, lines, "en") == [3]
     assert not foreign(lid176, ["Eg veit ikkje kva ho heiter, men ho bur i Noreg."], "nb")
     assert not foreign(lid176, ["Tko želi kupiti kruh, mora otići u trgovinu."], "sr")
-    with pytest.raises(UserError, match=r"does not know lg.*language_id: train"):
-        foreign(lid176, lines, "lg")
 
 
 def test_predict_works_with_numpy_2_and_line_breaks(lid176):

@@ -43,7 +43,7 @@ class Rules(Settings):
     max_length: PositiveInt = 1000
     """The longest line that is kept."""
     max_ratio: Annotated[float, Field(ge=1)] = 2.5
-    """The longer side may be this many times the shorter, plus a dozen characters."""
+    """One side may be this many times as long as the other, or as is usual in the corpus."""
     min_letters: Share = 0.3
     """The least share of letters among a line's visible characters."""
     max_noise: Annotated[float, Field(gt=0, lt=1)] = 0.5
@@ -53,7 +53,7 @@ class Rules(Settings):
     min_similarity: Share = 0.4
     """With `similarity`: the least cosine, whatever the estimate."""
     skip: list[str] = []
-    """Checks to leave out, such as `[markup, different numbers]`."""
+    """Checks and repairs to leave out, such as `[markup, different numbers, tokenised]`."""
     shards: Annotated[int, Field(ge=1, le=10_000)] = 1
     """How many jobs share the cleaning of a corpus. The result is the same."""
 

@@ -1,5 +1,6 @@
 """Mend a corpus, and drop the rows that fail a rule, the language checks or the noise model."""
 
+import random
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice
 from math import ceil
@@ -109,7 +110,7 @@ def clean_corpus(
     size = ceil(total / ceil(total / BLOCK_ROWS)) if total else 1  # leaves no small last block
     span = shard_lines(corpus, shard, rules.shards, size)
     cleaner = Cleaner(langs, rules, language_id, encoder, compute)
-    survey = cleaner.survey(list(_rows(corpus, range(0, total, ceil(total / SAMPLE_ROWS) or 1))))
+    survey = cleaner.survey(_sample(corpus))
     survey.check_labels()
     for doubt in survey.doubts():
         log.warning(f"warning: {doubt}")
@@ -125,8 +126,16 @@ def clean_corpus(
 
 
 def _rows(corpus: Path, numbers: range) -> Iterator[Row]:
-    lines = islice(read_lines(corpus / TEXT_FILE), numbers.start, numbers.stop, numbers.step)
+    lines = islice(read_lines(corpus / TEXT_FILE), numbers.start, numbers.stop)
     return (line.split("\t") for line in lines)
+
+
+def _sample(corpus: Path) -> list[Row]:
+    """The same random rows each time, as even steps could fall in with a pattern in the corpus."""
+    total = lines_in(corpus)
+    chosen = set(random.Random(0).sample(range(total), min(total, SAMPLE_ROWS)))
+    lines = compress(read_lines(corpus / TEXT_FILE), map(chosen.__contains__, range(total)))
+    return [line.split("\t") for line in lines]
 
 
 def _watched(

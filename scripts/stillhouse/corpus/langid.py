@@ -74,7 +74,9 @@ class LanguageId:
         lines = self._training_lines[np.isin(self.languages, list(close_languages(lang)))].sum()
         return bool(lines >= _WELL_KNOWN * self._training_lines.max())
 
-    def chances(self, lines: Sequence[str], lang: str, partner: str, glance: bool) -> Chances:
+    def chances(
+        self, lines: Sequence[str], lang: str, partner: str = "", glance: bool = False
+    ) -> Chances:
         """With `glance`, the start of each line is tried first, which is faster if most pass."""
         read = _GLANCE_CHARACTERS if glance else _READ_CHARACTERS
         found = self._chances(lines, lang, partner, read)

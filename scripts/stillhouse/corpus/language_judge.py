@@ -9,7 +9,7 @@ from stillhouse.corpus.characters import Flags, Numbers
 from stillhouse.corpus.langid import Chances, LanguageId
 from stillhouse.corpus.sides import Side
 from stillhouse.corpus.spelling import Spelling, Spelt
-from stillhouse.corpus.writing import scripts_of
+from stillhouse.corpus.writing import in_usual_script
 
 _RECOGNISED = 0.5  # a line with this probability of its own language
 _RELIABLE = 0.9  # the share of lines that must be recognised in a language with little training
@@ -44,9 +44,9 @@ class LanguageJudge:
         recognised = chances.expected >= _RECOGNISED
         self.recognised = float(recognised[chances.long].sum() / long)
         decisive = self.recognised + chances.foreign.sum() / long >= 0.5
-        well_known = self._glance and scripts_of(self._lang).usual
+        well_known = self._glance and in_usual_script(self._lang)
         self.trusted = bool(well_known and decisive) or self.recognised >= _RELIABLE
-        # Only where nearly all lines are in the right language does usual spelling show that one is.
+        # Usual spelling speaks for a line only where nearly all are in the right language.
         self._established = recognised.sum() >= max(_LEAST_LINES, 20 * chances.foreign.sum())
         # The languages that the model takes this side's ordinary lines for.
         ordinary = chances.long & (self._spelling.judge(sample[column]).oddness < _ORDINARY)

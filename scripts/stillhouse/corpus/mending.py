@@ -3,14 +3,16 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from html.entities import html5
 
+from stillhouse.config.cleaning import Rules
 from stillhouse.text.languages import base_language
 from stillhouse.text.lines import Row, normalise
 
 ENTITIES, SOFT_HYPHENS, TOKENISED = REPAIRS = ("entities", "soft hyphens", "tokenised")
+_HOPELESS = 8  # times `max_length`; such a row stays too long however it is mended
 
 # An entity may be escaped again, and a tokeniser may have split it before that.
 _ENTITY = re.compile(r"&(?:amp;)*(?:amp; (\w+|# \d+) ;|(\w{2,32}|#\d{1,7}|#[xX]\w{1,6});)")
@@ -39,9 +41,10 @@ _TOKENISED_SHARE = 0.1  # of the lines that show it one way or the other
 class Mender:
     """Mends rows, after learning from a sample what was done to the corpus as a whole."""
 
-    def __init__(self, langs: Sequence[str], sample: Sequence[Row], skip: Collection[str]) -> None:
+    def __init__(self, langs: Sequence[str], rules: Rules, sample: Sequence[Row]) -> None:
         self.mended: Counter[str] = Counter()  # rows, by repair
-        self._skip = skip
+        self._skip, self._longest = rules.skip, _HOPELESS * rules.max_length
+        sample = [row for row in sample if sum(map(len, row)) <= self._longest]
         cells = [cell for row in sample for cell in row if "&" in cell and _ENTITY.search(cell)]
         escaped = sum(not _BARE.search(_ENTITY.sub("", cell)) for cell in cells)
         self._all_escaped = escaped >= max(_LEAST_ESCAPED_LINES, 0.95 * len(cells))
@@ -49,12 +52,16 @@ class Mender:
         self._detokenisers = [
             Detokeniser(lang, [row[column] for row in rows]) for column, lang in enumerate(langs)
         ]
-        self._tokenised = TOKENISED not in skip and any(each.needed for each in self._detokenisers)
+        self._tokenised = TOKENISED not in rules.skip and any(
+            each.needed for each in self._detokenisers
+        )
         self.mended.clear()
 
     def mend(self, row: Row) -> Row:
         """The row normalised and mended."""
         whole = "".join(row)
+        if len(whole) > self._longest:
+            return list(map(normalise, row))
         if "&" in whole:
             whole = "".join(row := self._unescaped(row))
         if "\xad" in whole and SOFT_HYPHENS not in self._skip:
@@ -106,6 +113,8 @@ class Detokeniser:
         self._lang = lang
         spaced = [line for line in sample if " ," in line or line.endswith(" .")]
         self._marks = _common(_LOOSE_MARK, spaced, _TIGHT_MARK, sample)
+        # A space before the last full stop and nowhere else is how some people type.
+        self._marks &= any(_ANY_LOOSE_MARK.search(line.removesuffix(" .")) for line in spaced)
         spaced = [_QUOTATION.sub("", line) for line in sample if " '" in line or " ’" in line]
         self._apostrophes = _common(_LOOSE_APOSTROPHE, spaced, _TIGHT_APOSTROPHE, sample)
         self._subwords = sum(_SUBWORD_JOINT in line for line in sample) > len(sample) / 4

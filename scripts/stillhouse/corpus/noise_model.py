@@ -17,6 +17,7 @@ from stillhouse.runtime.paths import RESOURCES
 WEIGHTS_FILE = RESOURCES / "noise.json"
 _DOUBT = 5  # pairs; a smaller block says little about how noisy its corpus is
 _NOISY = 0.2  # from this share of noise on, a block's pairs get no benefit of the doubt
+_FREE = 0.015  # free translations alone can look like this share of noise
 _LEAST_SHARE = 0.002
 
 
@@ -50,6 +51,6 @@ def share_of_noise(odds: Numbers) -> float:
 
 def noise(odds: Numbers, caution: float) -> Numbers:
     """Each pair's probability. An odd pair among clean ones gets the benefit of the doubt."""
-    share = np.clip(share_of_noise(odds), _LEAST_SHARE, _NOISY)
+    share = np.clip(share_of_noise(odds) - _FREE, _LEAST_SHARE, _NOISY)
     trust = (1 - share) / share * _NOISY / (1 - _NOISY)
     return np.asarray(1 / (1 + caution * trust * np.exp(-odds.clip(-30, 30))))

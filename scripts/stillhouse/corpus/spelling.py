@@ -46,7 +46,9 @@ class Spelling:
         uses = np.bincount(characters.codes & _SLOT_MASK, minlength=_SLOT_MASK + 1)
         self._rarities = np.log((characters.size + 1) / uses.clip(1)).clip(0).astype(np.float32)
         self._usual, self._spread = 0.0, 1.0
-        scores, letters = _mean(sample[column], self._word_logs(sample[column]), _weights(sample[column]))
+        scores, letters = _mean(
+            sample[column], self._word_logs(sample[column]), _weights(sample[column])
+        )
         if (letters > 0).any():
             self._usual = float(np.median(scores[letters > 0]))
             deviation = np.median(abs(self._oddness(scores, letters)[letters > 0]))

@@ -20,7 +20,7 @@ from stillhouse.corpus.rules import (
     fault,
 )
 from stillhouse.corpus.sides import Side, sides_of
-from stillhouse.corpus.writing import scripts_of, swapped_scripts, wrong_script
+from stillhouse.corpus.writing import named_script, swapped_scripts, wrong_script
 from stillhouse.errors import UserError
 from stillhouse.text.lines import Row
 
@@ -44,7 +44,7 @@ class Survey:
         self, langs: Sequence[str], rules: Rules, model: LanguageId | None, sample: Sequence[Row]
     ) -> None:
         self._langs, self._rules = list(langs), rules
-        self.mender = Mender(langs, sample, rules.skip)
+        self.mender = Mender(langs, rules, sample)
         rows = list(map(self.mender.mend, sample))
         self.mender.mended.clear()
         self._habits = Habits(rows)
@@ -77,7 +77,9 @@ class Survey:
         if len(self._rows) < LEAST_SAMPLE:
             by_spelling[:] = False
         else:  # language id alone is not believed of a word or two
-            by_id &= np.all([each.chances.long for each in languages], axis=0) | (leanings.mean(0) < 0)
+            by_id &= np.all([each.chances.long for each in languages], axis=0) | (
+                leanings.mean(0) < 0
+            )
         return np.asarray(by_id | by_spelling | swapped_scripts(sides, self._langs))
 
     def check_labels(self) -> None:
@@ -90,7 +92,7 @@ class Survey:
             right = ~swapped & (balance < -0.2)
             if swapped.sum() >= max(LEAST_SAMPLE, total / 2, 3 * right.sum()):
                 raise UserError(
-                    f"{swapped.sum():,} of {total:,} pairs have their {self._langs[0]} and "
+                    f"in a sample, {swapped.sum():,} of {total:,} pairs have their {self._langs[0]} and "
                     f"{self._langs[1]} sides swapped, such as {self._example(swapped)}; "
                     "name the languages in the order of the columns"
                 )
@@ -98,8 +100,8 @@ class Survey:
             wrong = wrong_script(side, lang)
             if WRONG_SCRIPT not in skip and wrong.sum() >= max(LEAST_SAMPLE, (total + 1) / 2):
                 raise UserError(
-                    f"{wrong.sum():,} of {total:,} lines of {lang} are not in the script "
-                    f"{scripts_of(lang).named}, such as {self._example(wrong)}; correct the "
+                    f"in a sample, {wrong.sum():,} of {total:,} lines of {lang} are not in the script "
+                    f"{named_script(lang)}, such as {self._example(wrong)}; correct the "
                     f"language code, or skip `{WRONG_SCRIPT}` to keep them"
                 )
 

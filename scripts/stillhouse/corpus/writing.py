@@ -1,15 +1,13 @@
 """Whether lines are written in the script that their language code names or implies."""
 
 from functools import cache
-from typing import NamedTuple
 
-import langcodes
 import numpy as np
 from fontTools import unicodedata
 
 from stillhouse.corpus.characters import CharacterTable, Flags, Numbers
 from stillhouse.corpus.sides import Side
-from stillhouse.text.languages import base_language
+from stillhouse.text.languages import base_language, likely_script, variety
 
 # The ISO 15924 codes that stand for one or more of Unicode's scripts under another name.
 _PARTS = {
@@ -26,24 +24,16 @@ _NEUTRAL = {"Zinh", "Zyyy", "Zzzz"}
 _LATIN_WEIGHT = 1 / 8  # text in any script has names and terms in Latin letters
 
 
-class Scripts(NamedTuple):
-    """The scripts of a language code, as ISO 15924 codes."""
-
-    named: str | None
-    likely: str  # the named one, or else the one that the code implies
-    usual: bool  # whether that is the language's usual script
+def named_script(lang: str) -> str | None:
+    """The script that the code names, if Unicode tells that one from others."""
+    script = variety(lang).script
+    return script if _parts(script) <= unicodedata.Scripts.NAMES.keys() else None
 
 
-@cache
-def scripts_of(lang: str) -> Scripts:
-    base = base_language(lang)
-    code, language = (
-        langcodes.Language.get(tag if langcodes.tag_is_valid(tag) else "und")
-        for tag in (lang, base)
-    )
-    likely, usual = (str(each.maximize().script) for each in (code, language))
-    named = code.script if _parts(likely) <= unicodedata.Scripts.NAMES.keys() else None
-    return Scripts(named, likely, not _parts(likely).isdisjoint(_parts(usual)))
+def in_usual_script(lang: str) -> bool:
+    """Whether the code means its language as that is mostly written, unlike `ar-Latn`."""
+    meant, usual = (_parts(likely_script(code)) for code in (lang, base_language(lang)))
+    return not meant.isdisjoint(usual)
 
 
 def _parts(script: str) -> set[str]:
@@ -83,13 +73,13 @@ def fit(side: Side, script: str) -> Numbers:
 
 def wrong_script(side: Side, lang: str) -> Flags:
     """Which lines are not in the script that the code names. Most codes name none."""
-    named = scripts_of(lang).named
+    named = named_script(lang)
     return fit(side, named) < 0 if named else np.zeros(len(side.lines), bool)
 
 
 def swapped_scripts(sides: list[Side], langs: list[str]) -> Flags:
     """Which pairs have each side in the script of the other's language, and not in its own."""
-    first, second = (scripts_of(lang).likely for lang in langs)
+    first, second = map(likely_script, langs)
     swapped = np.full(len(sides[0].lines), first != second)
     for side, right, other in ((sides[0], first, second), (sides[1], second, first)):
         if swapped.any():
