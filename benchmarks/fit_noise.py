@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import polib
 import torch
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
@@ -93,6 +94,21 @@ def planted_blocks() -> Iterator[Block]:
             data = Labelled(noisy.langs, noisy.pairs[part], noisy.labels[part])
             if "V" in data.labels:
                 yield block_of(data, 0.5 if size == 2000 else 1, identified=draw.random() > 0.15)
+
+
+def short_texts() -> Iterator[Block]:
+    """Software messages and the good pairs of crawls, whose brevity must not pass for noise."""
+    texts = []
+    for lang, name in (("af", "af-pootle.po"), ("es", "test_utf8.po")):
+        entries = polib.pofile(str(DATA / "formats/po" / name)).translated_entries()
+        pairs: list[Row] = [[entry.msgid, entry.msgstr] for entry in entries if entry.msgstr]
+        texts += [Labelled(["en", lang], pairs, ["V"] * len(pairs))] * 3
+    for crawl in map(paracrawl, FITTED):
+        pairs = [pair for pair, x in zip(crawl.pairs, crawl.labels, strict=True) if x == "V"]
+        texts.append(Labelled(crawl.langs, pairs, ["V"] * len(pairs)))
+    for number, text in enumerate(texts):
+        for identified in (False, True):
+            yield block_of(planted(text, f"{number} {identified}", 0.15), 0.5, identified)
 
 
 def judged_crawl(lang: str) -> Labelled:
@@ -198,7 +214,7 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     tested = [block_of(judged_crawl(lang), weight=2) for lang in FITTED]
-    others = [*later_releases(), *planted_blocks()]
+    others = [*later_releases(), *planted_blocks(), *short_texts()]
     odds = cross_validated(tested, others)
     model = fit(tested + others) | {"caution": caution(tested, odds)}
     model |= fit_similarity(tested, odds)

@@ -16,8 +16,8 @@ from stillhouse.runtime.paths import RESOURCES
 
 WEIGHTS_FILE = RESOURCES / "noise.json"
 _DOUBT = 5  # pairs; a smaller block says little about how noisy its corpus is
-_NOISY = 0.2  # from this share of noise on, a block's pairs get no benefit of the doubt
-_FREE = 0.015  # free translations alone can look like this share of noise
+_NOISY = 0.15  # from this share of noise on, a block's pairs get no benefit of the doubt
+_FREE = 0.03  # free translations alone can look like this share of noise
 _LEAST_SHARE = 0.002
 
 

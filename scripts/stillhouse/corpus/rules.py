@@ -76,6 +76,9 @@ def _few_letters(row: Row, rules: Rules) -> bool:
 def _untranslated(row: Row, _: Rules) -> bool:
     if len(row) == 1 or abs(len(row[0]) - len(row[1])) > len(row[0]) // 4 + 2:
         return False
+    initials = (row[0][:1] + row[1][:1]).lower()
+    if initials.isascii() and initials.isalpha() and initials[0] != initials[-1]:
+        return False  # settles most pairs at once
     long = row[0].count(" ") >= _LONGEST_COPY or length(row[0]) > _LONGEST_COPY_LENGTH
     return long and match_key(row[0]) == match_key(row[1])
 

@@ -26,6 +26,7 @@ from stillhouse.text.lines import Row
 
 _SURELY_SWAPPED = 0.5  # each side is this likely to be in the other's language
 _LEANING = 0.3  # mean log odds of a letter
+_LEAST_LETTERS = 12  # of both sides, for their spelling to count
 
 
 class Screened(NamedTuple):
@@ -74,6 +75,7 @@ class Survey:
         by_id = np.all([each.chances.partner > _SURELY_SWAPPED for each in languages], axis=0)
         leanings = np.array([each.spelt.leaning for each in languages])
         by_spelling = (leanings.max(0) < -_LEANING / 3) & (leanings.mean(0) < -_LEANING)
+        by_spelling &= np.sum([each.spelt.letters for each in languages], axis=0) >= _LEAST_LETTERS
         if len(self._rows) < LEAST_SAMPLE:
             by_spelling[:] = False
         else:  # language id alone is not believed of a word or two
