@@ -28,7 +28,7 @@ from stillhouse.runtime.hardware import Compute
 from stillhouse.text.lines import Row
 
 FITTED = [lang for lang in PARACRAWL if lang not in LEFT_OUT]
-UNITS, HIDDEN_UNITS, EPOCHS, BATCH = 96, 24, 12, 512
+NETWORKS, UNITS, HIDDEN_UNITS, EPOCHS, BATCH = 3, 48, 16, 12, 512
 GOOD_KEPT = 0.9  # in cross-validation by language
 EMBEDDED_PAIRS = 100  # of each language
 SMALL_BLOCKS = (1, 2, 4, 8, 20, 50, 120)
@@ -129,7 +129,14 @@ def later_releases() -> Iterator[Block]:
 
 
 def fit(blocks: Sequence[Block]) -> dict[str, Any]:
-    """Train the network of `noise_model.evidence`, and fold the features' scaling into it."""
+    networks = [fit_network(blocks, seed) for seed in range(NETWORKS)]
+    return {
+        name: np.stack([np.atleast_2d(each[name]) for each in networks]) for name in networks[0]
+    }
+
+
+def fit_network(blocks: Sequence[Block], seed: int) -> dict[str, Any]:
+    """Train one network of `noise_model.evidence`, and fold the features' scaling into it."""
     labels = np.concatenate([block.labels for block in blocks])
     judged = np.isin(labels, GOOD + BAD)
     views = np.concatenate([np.stack(block.views) for block in blocks], axis=2)[:, :, judged]
@@ -138,10 +145,10 @@ def fit(blocks: Sequence[Block]) -> dict[str, Any]:
     mean, spread = views.mean((0, 2)), views.std((0, 2)) + 1e-2
     table = torch.tensor((views.transpose(2, 0, 1) - mean) / spread).contiguous()
     targets, importance = torch.tensor(bad).float(), torch.tensor(weights).float()
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     first = nn.Linear(2 * len(mean), UNITS)
     hidden, output = nn.Linear(UNITS, HIDDEN_UNITS), nn.Linear(HIDDEN_UNITS, 1)
-    rest = nn.Sequential(nn.Dropout(0.3), hidden, nn.ReLU(), output)
+    rest = nn.Sequential(nn.Dropout(0.2), hidden, nn.ReLU(), output)
     optimiser = torch.optim.AdamW([*first.parameters(), *rest.parameters()], weight_decay=0.3)
     batches = [part for _ in range(EPOCHS) for part in torch.randperm(len(bad)).split(BATCH)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=len(batches))
@@ -162,7 +169,7 @@ def fit(blocks: Sequence[Block]) -> dict[str, Any]:
         "side_bias": first.bias.detach().numpy() - mean @ (side + other),
         "hidden": hidden.weight.detach().numpy().T,
         "hidden_bias": hidden.bias.detach().numpy(),
-        "output": output.weight.detach().numpy()[0],
+        "output": output.weight.detach().numpy().T,
         "output_bias": output.bias.item() - log_odds(float(np.average(bad, weights=weights))),
     }
 

@@ -120,7 +120,9 @@ def test_swapped_titles_never_pass(corpus, folder, lid176, model):
     chosen = {"lid.176": lid176, "train": folder("model"), "none": None}[model]
     if model == "train":
         train_language_id(chosen, [corpus("good", ["en", "ru"], good), raw], ["en", "ru"])
-    with pytest.raises(UserError, match="40 of 40 pairs have their en and ru sides swapped.*Поиск"):
+    with pytest.raises(
+        UserError, match=r"40 of 40 pairs have their en and ru sides swapped.*Поиск"
+    ):
         clean_corpus(folder("out"), raw, Rules(), chosen)
     assert reasons(["en", "ru"], good + swapped, chosen) == [None] * 50 + ["swapped sides"] * 40
 

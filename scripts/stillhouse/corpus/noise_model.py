@@ -17,8 +17,8 @@ from stillhouse.runtime.paths import RESOURCES
 WEIGHTS_FILE = RESOURCES / "noise.json"
 _DOUBT = 5  # pairs; a smaller block says little about how noisy its corpus is
 _NOISY = 0.15  # from this share of noise on, a block's pairs get no benefit of the doubt
-_FREE = 0.03  # free translations alone can look like this share of noise
-_LEAST_SHARE = 0.002
+_FREE = 0.04  # free translations alone can look like this share of noise
+_LEAST_SHARE = 0.0005
 
 
 @cache
@@ -28,13 +28,16 @@ def weights() -> dict[str, Any]:
 
 
 def evidence(views: tuple[Table, Table], model: dict[str, Any]) -> Numbers:
-    """Log odds of noise, were half of all pairs noise, the same from either side."""
+    """Log odds of noise, were half of all pairs noise: the mean of a few small networks.
+
+    Each array of weights has one layer for each network. The two sides are treated alike.
+    """
     both = sum(
         (first.T @ model["side"] + second.T @ model["other_side"] + model["side_bias"]).clip(0)
         for first, second in (views, views[::-1])
     )
     hidden = (both @ model["hidden"] + model["hidden_bias"]).clip(0)
-    return np.asarray(hidden @ model["output"] + model["output_bias"], float)
+    return np.asarray((hidden @ model["output"] + model["output_bias"]).mean(0)[:, 0], float)
 
 
 def with_similarity(odds: Numbers, cosines: ArrayLike, model: dict[str, Any]) -> Numbers:

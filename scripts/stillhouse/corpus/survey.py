@@ -94,16 +94,16 @@ class Survey:
             right = ~swapped & (balance < -0.2)
             if swapped.sum() >= max(LEAST_SAMPLE, total / 2, 3 * right.sum()):
                 raise UserError(
-                    f"in a sample, {swapped.sum():,} of {total:,} pairs have their {self._langs[0]} and "
-                    f"{self._langs[1]} sides swapped, such as {self._example(swapped)}; "
-                    "name the languages in the order of the columns"
+                    f"in a sample, {swapped.sum():,} of {total:,} pairs have their "
+                    f"{self._langs[0]} and {self._langs[1]} sides swapped, such as "
+                    f"{self._example(swapped)}; name the languages in the order of the columns"
                 )
         for side, lang in zip(self._sides, self._langs, strict=True):
             wrong = wrong_script(side, lang)
             if WRONG_SCRIPT not in skip and wrong.sum() >= max(LEAST_SAMPLE, (total + 1) / 2):
                 raise UserError(
-                    f"in a sample, {wrong.sum():,} of {total:,} lines of {lang} are not in the script "
-                    f"{named_script(lang)}, such as {self._example(wrong)}; correct the "
+                    f"in a sample, {wrong.sum():,} of {total:,} lines of {lang} are not in the "
+                    f"script {named_script(lang)}, such as {self._example(wrong)}; correct the "
                     f"language code, or skip `{WRONG_SCRIPT}` to keep them"
                 )
 
