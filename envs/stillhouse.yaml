@@ -17,6 +17,7 @@ dependencies:
       - backports.zstd==1.9.0; python_version < "3.14"
       - fasttext-community==0.11.9
       - filelock==4.7.0
+      - fonttools==4.69.1
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
       - matplotlib==3.11.2

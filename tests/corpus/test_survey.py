@@ -106,6 +106,12 @@ def test_years_of_another_calendar_are_no_different_numbers():
     assert reasons(["en", "fa"], rows) == [None] * 6 + ["different numbers"]
 
 
+def test_digits_that_a_corpus_uses_as_letters_are_no_numbers():
+    rows = [["He spoke for 2 hours.", "Takallama sa3atayn."]] * 30
+    rows.append(["He spoke for 2 hours.", "Takallama 7 sa3at."])
+    assert reasons(["en", "ar-Latn"], rows) == [None] * 30 + ["different numbers"]
+
+
 def test_length_is_judged_by_what_is_usual_for_the_pair():
     rows = [[first, f"{second} {second} {second}"] for first, second in invented(100)]
     assert reasons(["bzd", "shp"], rows).count("length ratio") == 0
@@ -217,3 +223,13 @@ def test_the_command_names_the_corpus(tmp_path):
         assert (ran.returncode, len(ran.stdout.splitlines())) == (status, good)
         assert any("tags.tsv" in line and said in line for line in ran.stderr.splitlines())
         assert "30 markup, such as" in ran.stderr
+
+
+def test_the_workflow_names_the_corpus(project):
+    toy.write(project / "tags.tsv", [f"<b>{line}</b>\t{line}" for line in toy.sentences(30, 0)])
+    config = toy.one_system(toy.BRIEF)
+    config["corpora"]["tagged"] = {"path": "tags.tsv", "langs": ["en", "de"]}
+    toy.save_config(project, config)
+    ran = toy.snakemake("results/toy/work/clean/tagged.de-en", cwd=project)
+    assert ran.returncode
+    assert "clean tagged.de-en failed: nothing is left, as cleaning dropped 30 of 30" in ran.stderr

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Counts = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
-Numbers = NDArray[np.float64]
+Numbers = NDArray[np.floating]
 
 UPPER, LOWER, CASELESS, DIGIT, SPACE, STOP, QUERY, COMMA, COLON, BRACKET, QUOTE, DASH, SYMBOL = (
     KINDS

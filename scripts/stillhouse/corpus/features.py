@@ -43,13 +43,14 @@ def features(sides: Sequence[Side], languages: Sequence[Evidence]) -> tuple[Tabl
 
 def _centred(values: Numbers) -> Numbers:
     """How far each value is from the block's mean."""
-    return values - values.sum(-1, keepdims=True) / (values.shape[-1] + _DOUBT)
+    return np.asarray(values - values.sum(-1, keepdims=True) / (values.shape[-1] + _DOUBT))
 
 
 def _standardised(values: Numbers) -> Numbers:
     """That distance in the block's standard deviations."""
     centred = _centred(values)
-    return centred / np.sqrt((centred**2).mean(-1, keepdims=True) + 1e-3 + 1 / values.shape[-1])
+    variance = (centred**2).mean(-1, keepdims=True) + 1e-3 + 1 / values.shape[-1]
+    return np.asarray(centred / np.sqrt(variance))
 
 
 def _shape(side: Side, other: Side) -> Iterator[Numbers]:
@@ -90,7 +91,8 @@ def _coverage(side: Side, other: Side, links: Links) -> Iterator[Numbers]:
 
     def sums(group: NDArray[np.integer], groups: int, *values: Numbers | None) -> list[Numbers]:
         cell = group * size + words.line
-        return [np.bincount(cell, each, groups * size).reshape(groups, size) for each in values]
+        totals = (np.bincount(cell, each, groups * size) for each in values)
+        return [np.asarray(total, float).reshape(groups, size) for total in totals]
 
     total, same, similar, linked = sums(word_kind, _WORD_KINDS, None, 1.0 * copied, alike, covered)
     yield from (np.log1p(same), np.log1p(total - same), same / total.clip(1))

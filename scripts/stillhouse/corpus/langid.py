@@ -83,7 +83,9 @@ class LanguageId:
         if glance:
             lengths = np.fromiter(map(len, lines), int, len(lines))
             again = np.flatnonzero((found.expected < _SURE) & (lengths > read))
-            whole = self._chances([lines[n] for n in again], lang, partner, _READ_CHARACTERS)
+            whole = self._chances(
+                [lines[n] for n in again.tolist()], lang, partner, _READ_CHARACTERS
+            )
             for column, better in zip(found, whole, strict=True):
                 column[again] = better
         return found

@@ -32,6 +32,8 @@ _TAG = re.compile(
 _MAYBE_GARBLED = re.compile("[Â-ðРС][\xa0-\xbfŒœŠšŸŽžƒˆ˜‘-›€™Ђ-Џђ-џ]|Ã |\ufffd")
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"\d+(?:[.,:' \xa0\u202f]\d+)*")
+_DIGIT_IN_WORD = re.compile(r"[a-z]\d[a-z]")
+_WORD_WITH_LETTERS = re.compile(r"\b\d*[a-zA-Z]\w*")
 # Units and eras that translators convert.
 _CONVERTED = re.compile(
     r"\d[ -]?(?:°|%|[万萬億亿割]|"
@@ -144,16 +146,19 @@ def check_names(key: str, names: Sequence[str]) -> None:
 class Habits:
     """What a corpus's translations do so regularly that it is no fault in them.
 
-    One language may need many more letters than the other, and may count years or hours from
-    another starting point.
+    One language may need many more letters than the other, may count years or hours from
+    another starting point, or may use digits as letters.
     """
 
     def __init__(self, sample: Sequence[Row] = ()) -> None:
         ratios = [length(row[0]) / length(row[-1]) for row in sample if all(row)]
         usual = median(ratios) if len(ratios) >= LEAST_SAMPLE else 1
         self._ratio = min(max(usual, 1 / _MOST_USUAL_RATIO), _MOST_USUAL_RATIO)
+        spelt = sum(any(map(_DIGIT_IN_WORD.search, row)) for row in sample)
+        self._digits_as_letters = spelt >= max(LEAST_SAMPLE, len(sample) / 3)
         rules = Rules()
-        differing = {_nearest_numbers(row) for row in sample if _different_numbers(row, rules)}
+        short = (row for row in sample if not _too_long(row, rules))
+        differing = {_nearest_numbers(row) for row in short if _different_numbers(row, rules)}
         gaps = Counter(abs(first - second) for first, second in differing)
         near = Counter({gap: sum(gaps[each] for each in _about(gap)) for gap in gaps})
         self._gaps = {
@@ -166,10 +171,14 @@ class Habits:
     def excuse(self, reason: str, row: Row, rules: Rules) -> bool:
         if reason == "length ratio":
             return not _lopsided(length(row[0]), length(row[-1]) * self._ratio, rules)
-        if reason == "different numbers" and self._gaps:
-            first, second = _nearest_numbers(row)
-            return abs(first - second) in self._gaps
-        return False
+        if reason != "different numbers":
+            return False
+        if self._digits_as_letters:
+            row = [_WORD_WITH_LETTERS.sub("", line) for line in row]
+            if not _different_numbers(row, rules):
+                return True
+        first, second = _nearest_numbers(row)
+        return abs(first - second) in self._gaps
 
 
 def _nearest_numbers(row: Row) -> tuple[int, int]:

@@ -18,7 +18,7 @@ class Side(NamedTuple):
     @property
     def translated(self) -> Flags:
         """Which words are of letters and not copied. Only those show the side's language."""
-        return self.words.alphabetic & (self.counterparts < 0)
+        return np.asarray(self.words.alphabetic & (self.counterparts < 0))
 
 
 def sides_of(rows: Sequence[Row], columns: int) -> list[Side]:

@@ -72,7 +72,7 @@ class Spelling:
 
     def _oddness(self, scores: Numbers, letters: Numbers) -> Numbers:
         certainty = np.sqrt(letters * _ENOUGH_LETTERS / (letters + _ENOUGH_LETTERS))
-        return (self._usual - scores) * certainty / self._spread
+        return np.asarray((self._usual - scores) * certainty / self._spread)
 
 
 def _mean(side: Side, sums: Numbers, weights: Numbers) -> tuple[Numbers, Numbers]:

@@ -62,7 +62,7 @@ class Words:
     def by_word(self, values: NDArray[np.generic]) -> Counts:
         """Sum a whole number of each character over each word."""
         running = _running_sum(values.astype(np.int32, copy=False))
-        return (running[self.end] - running[self.start]).astype(np.int64)
+        return np.asarray(running[self.end] - running[self.start], np.int64)
 
     def counterparts(self, other: "Words") -> Counts:
         """For each word, the number of the same word in the other side's line, or -1."""
@@ -81,7 +81,7 @@ class Words:
         )
         present = np.zeros(self.size * _LINE_SLOTS, bool)
         present[slots] = True
-        return self.by_word(present.take(wanted)) / self.length
+        return np.asarray(self.by_word(present.take(wanted)) / self.length)
 
 
 def _beginnings(characters: Characters) -> Flags:

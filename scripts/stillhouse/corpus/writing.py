@@ -55,7 +55,7 @@ def _votes(script: str) -> CharacterTable:
 def _variety_votes(script: str) -> CharacterTable:
     def vote(character: str) -> int:
         right, wrong = (bool(character.encode(name, "ignore")) for name in _CHARACTER_SETS[script])
-        return 1 + (right - wrong) * (unicodedata.script(character) == "Hani")
+        return 1 + right - wrong if unicodedata.script(character) == "Hani" else 1
 
     return CharacterTable(vote, np.int8)
 
