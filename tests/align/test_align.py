@@ -7,9 +7,10 @@ import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import textberg
+from benchmarks import fit_alignment, textberg
 from stillhouse.align import mine
 from stillhouse.align.encoder import Encoder
+from stillhouse.align.lattice import Lattice
 from stillhouse.align.lines import align_lines
 from stillhouse.align.vectors import unit
 from stillhouse.corpus.folder import rows_of
@@ -20,11 +21,41 @@ ENGLISH, GERMAN = map(list, zip(*web.PAIRS, strict=True))
 lines = st.lists(st.text("abc 12.,é漢", max_size=30), max_size=12)
 
 
-@given(lines, lines)
-def test_links_hold_each_line_once_and_in_order(source, target):
-    links = align_lines([source, target], None)
+class LetterEncoder:
+    """Gives each character a fixed random vector."""
+
+    table = np.random.default_rng(0).standard_normal((256, 16), np.float32)
+
+    def embed_with(self, texts, keep):
+        states = [self.table[[0, *text.encode(), 1]] for text in texts]
+        return unit(np.stack([each.mean(0) for each in states])), list(map(keep, states))
+
+
+@pytest.mark.parametrize("model", [None, LetterEncoder()], ids=["fast", "rescored"])
+@given(lines, lines, st.sampled_from([(1, 1), (1, 1), (1, 6), (5, 4)]))
+def test_links_hold_each_line_once_and_in_order(model, source, target, repeats):
+    source, target = source * repeats[0], target * repeats[1]
+    links = align_lines([source, target], model)
+    assert all(all(link) or sum(map(len, link)) == 1 for link in links)
     for side, text in enumerate((source, target)):
         assert [n for link in links for n in link[side]] == [n for n, x in enumerate(text) if x]
+
+
+def test_lattice_finds_the_best_path_and_sums_over_all():
+    # Two links of one sentence each, one link of both, or a gap on each side.
+    corners = [[0, 0, 1, 1], [1, 1, 2, 2], [0, 0, 2, 2], [0, 0, 2, 0], [2, 0, 2, 2]]
+    lattice, scores = Lattice(np.array(corners)), np.log([2.0, 3, 4, 1, 10])
+    through, total = lattice.totals(scores, np.logaddexp)
+    assert np.exp([*through, total]) == pytest.approx([6, 6, 4, 10, 10, 20])
+    found = [list(map(list, link)) for link in lattice.best_path(scores)]
+    assert found == [[[0], []], [[1], []], [[], [0]], [[], [1]]]
+
+
+def test_text_berg_with_sentences_missing_and_the_encoder(real_data, encoder):
+    """The first pass alone has 0.90 here. The weights were fitted with other seeds."""
+    texts, truth = fit_alignment.thinned(seed=3)
+    found = textberg.as_set(align_lines(texts, Encoder(encoder, Compute())))
+    assert textberg.strict_f1([found], [truth]) > 0.92
 
 
 def test_command_finds_merged_split_and_unmatched_sentences(tmp_path, encoder):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from stillhouse.align.encoder import Encoder
 from stillhouse.align.path import align
+from stillhouse.align.rescore import rescore
 from stillhouse.align.scores import WITH_ENCODER, WITHOUT_ENCODER
 from stillhouse.align.side import sides_of
 
@@ -13,6 +14,9 @@ def align_lines(texts: Sequence[Sequence[str]], encoder: Encoder | None) -> list
     numbers = [[number for number, line in enumerate(side) if line] for side in texts]
     if not all(numbers):
         return [[[number], []] for number in numbers[0]] + [[[], [n]] for n in numbers[1]]
-    source, target = sides_of([list(filter(None, side)) for side in texts], encoder)
-    links = align(source, target, WITH_ENCODER if encoder else WITHOUT_ENCODER)
+    lines = [list(filter(None, side)) for side in texts]
+    sides = sides_of(lines, encoder)
+    links = align(sides[0], sides[1], WITH_ENCODER if encoder else WITHOUT_ENCODER)
+    if encoder:
+        links = rescore(lines, sides, links)
     return [[numbers[0][a.start : a.stop], numbers[1][b.start : b.stop]] for a, b in links]

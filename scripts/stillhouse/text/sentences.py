@@ -67,6 +67,11 @@ def sentences_or_clauses(line: str, lang: str) -> list[str]:
     return [text for each in found for part in re.findall(_CLAUSE, each) if (text := part.strip())]
 
 
+def ends_with_stop(line: str) -> bool:
+    """Tell whether the line ends with a sentence's final mark, but for quotes and brackets."""
+    return line.rstrip(" \"'“”‘’«»)]）」』").endswith(tuple(_SCRIPT_STOPS + _SPACED_STOPS))
+
+
 @cache
 def possible_end(lang: str) -> re.Pattern[str]:
     """Return a quick test: a line in which this pattern is not found is one sentence."""
