@@ -47,6 +47,12 @@ def test_sentences_in_every_script(lang, parts, space):
     assert split_paragraphs(["", line], lang) == {1: parts}
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\xa0 ", "\u3000", "\u2009"])
+def test_any_space_can_follow_a_sentence(space):
+    parts = [f"Ask{space}Dr.{space}Lee today.", "She knows."]
+    assert sentences(space.join(parts), "en") == parts
+
+
 @pytest.mark.parametrize(
     ("lang", "line"),
     [
@@ -59,6 +65,8 @@ def test_sentences_in_every_script(lang, parts, space):
         ("fr", "Voici Mme. Durand et J.-P. Sartre."),
         ("en", "Use approx. 5 files."),
         ("en", "1. Open the file."),
+        ("en", "B.5. The User Space"),
+        ("en", "Chapter\xa02.\xa0Packages"),
         ("en", '"Why?" Tom asked the U.S. Navy at Yahoo! Japan.'),
         ("en", "See www.a.org/b?Id=c.Html (it is new. Really) and wait... Tom."),
         ("en", "The rule is this: Never guess; Always ask."),

@@ -32,11 +32,12 @@ def dot_ends_sentence(before: str, after: str, language: str, has_other_stop: bo
 
     If the line ends with another stop, such as a danda, its dots more likely mark abbreviations.
     """
-    word = before.rpartition(" ")[2].lstrip(_OPENERS)
+    word = re.split(r"\s", before)[-1].lstrip(_OPENERS)
     if language in _DOTTED_ORDINALS.split() and re.fullmatch(_ORDINAL, word):
         return False
-    if word[-1:].isdigit():  # 3. 5. 2020
-        return len(word) > 2 or not after[0].isdigit()
+    if word[-1:].isdigit():
+        is_label, is_date = word == before, len(word) <= 2 and after[0].isdigit()  # B.5.; 3. 5.
+        return not is_label and not is_date
     if not word or unicodedata.category(word[-1])[0] not in "LM":
         return True
     stem, dot, last = word.rpartition(".")

@@ -30,7 +30,7 @@ _WORD_ENDS = {
 }
 _CLOSERS = r"""(?:[)\]）」』】》”’\u200b\u200e\u200f]|\[\d{1,3}\]|(?:["'“‘«‹]|\s?[»›])(?!\w))*+"""
 # What starts no sentence: punctuation, an entity, or a remark in brackets that has no stop.
-_CONTINUATION = rf"[,;:)\]}}%/=&，、；：）،{_SCRIPT_STOPS}]|\([^()]*[^.!?()]\)"
+_CONTINUATION = rf"[,;:)\]}}%=&，、；：）،{_SCRIPT_STOPS}]|\([^()]*[^.!?()]\)"
 
 _LONGEST_QUOTATION = 200  # characters; a longer one is split like any text
 _QUOTATION = "|".join(
@@ -81,7 +81,7 @@ def possible_end(lang: str) -> re.Pattern[str]:
 
 @cache
 def _end_pattern(language: str) -> re.Pattern[str]:
-    marks = f"(?P<marks>[{_stops(language)}]++)(?P<closers>{_CLOSERS})(?P<space> *+)"
+    marks = rf"(?P<marks>[{_stops(language)}]++)(?P<closers>{_CLOSERS})(?P<space>\s*+)"
     return _or_word_end(marks, language)
 
 
@@ -110,7 +110,8 @@ def _is_end(before: str, end: re.Match[str], after: str, language: str) -> bool:
         return min(len(before), len(after)) >= _SHORTEST_UNMARKED
     if not first or not any(map(str.isalpha, before)):
         return False
-    is_unspaced = not end["space"]
+    # A no-break space ties a number to its heading, as in "Chapter 2. Packages".
+    is_unspaced = not end["space"] or (end["space"] == "\xa0" and before[-1].isdigit())
     if is_unspaced and before[-1].isdigit() and after[0].isdigit():
         return False
     # The speaker often follows a quoted question, and in Japanese and Dzongkha any quotation.
