@@ -3,9 +3,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import toy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stillhouse.graph.experiment import experiment_graph
 from stillhouse.model.adopt import language_settings
 from stillhouse.text.languages import base_language, choose, closest, code_of_name
 
@@ -118,3 +120,11 @@ def test_hub_models_get_the_same_choice_and_override():
         settings_of("m2m_100", nllb, "en", "fa", {"fa": "fas"})
     assert settings_of("marian", [">>por<<", ">>pob<<"], "en", "pt-BR")["prompt"] == ">>pob<<"
     assert settings_of("marian", [">>", "a"], "en", "pt")["prompt"] == ""
+
+
+def test_codes_of_a_system_reach_its_model():
+    tuning = {"data": "real", "updates": 2}
+    system = {"pretrained": "owner/model", "codes": {"de": "gsw_Latn"}, "finetune": tuning}
+    jobs = experiment_graph(toy.config(systems={"hub": system})).jobs.values()
+    given = {job.rule: job.arguments["codes"] for job in jobs if job.arguments.get("codes")}
+    assert given == dict.fromkeys(["finetune", "import_model"], system["codes"])

@@ -16,7 +16,7 @@ from pydantic import (
 from stillhouse.config.data import Data, Distill, Synthetic
 from stillhouse.config.presets import with_preset
 from stillhouse.config.recipe import Beam, Export, Sample, Settings, Shape, Share, Training
-from stillhouse.config.values import Name, Names, Pair, Pairs, Template, listed
+from stillhouse.config.values import Language, Name, Names, Pair, Pairs, Template, listed
 
 # `true` stands for a mapping's defaults, `false` for no mapping, and a name for `{with: NAME}`.
 Switch = BeforeValidator(lambda value: {} if value is True else None if value is False else value)
@@ -227,6 +227,8 @@ class Existing(System):
     """A fairseq checkpoint's SentencePiece model (default: `spm.model` beside it)."""
     beam: Beam | None = None
     """Beam size for scoring and for `translate` (default: the folder's own, else 4)."""
+    codes: dict[Language, str] | None = None
+    """A Hugging Face model's code for a language, as in `{fa: prs_Arab}` (default: the closest)."""
     finetune: Tuning | None = None
     """Fine-tune a Hugging Face model first."""
 

@@ -165,13 +165,17 @@ class SystemJobs:
         else:
             model = self.pairs.corpora(pair).sources.hub_model(key, where)
             if system.finetune:
-                model = self._finetune(name, system.finetune, pair, model)
-            call = stages.import_hub(model=model, source=source, target=target, beam=beam)
+                model = self._finetune(name, system.finetune, pair, model, system.codes)
+            call = stages.import_hub(
+                model=model, source=source, target=target, beam=beam, codes=system.codes
+            )
         if system.finetune and call.stage != stages.import_hub:
             raise UserError(f"config: systems.{name}.finetune: {where} is not a Hugging Face model")
         return self.graph.add(f"{direction}.{name}{suffix}", call)
 
-    def _finetune(self, name: str, tuning: Tuning, pair: Pair, model: Path) -> Path:
+    def _finetune(
+        self, name: str, tuning: Tuning, pair: Pair, model: Path, codes: dict[str, str] | None
+    ) -> Path:
         corpora, direction = self.pairs.corpora(pair), "-".join(pair)
         if not (names := corpora.usable(tuning.data, corpora.langs)):
             raise UserError(
@@ -185,6 +189,7 @@ class SystemJobs:
             updates=tuning.updates,
             batch_pairs=tuning.batch_pairs,
             rate=tuning.rate,
+            codes=codes,
             seed=self.experiment.seed,
             work=WORK,
             compute=COMPUTE,

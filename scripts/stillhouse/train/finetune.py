@@ -30,6 +30,7 @@ def finetune_hub(
     rate: float,
     seed: int,
     compute: Compute,
+    codes: dict[str, str] | None = None,
 ) -> None:
     """Fine-tune a model, and write it in Hugging Face's format. A run that was stopped resumes."""
     import transformers as hf
@@ -39,7 +40,7 @@ def finetune_hub(
     try:
         network = hf.AutoModelForSeq2SeqLM.from_pretrained(model)
         tokenizer = hf.AutoTokenizer.from_pretrained(model)
-        hub = language_settings(model, network.config, tokenizer, source, target)
+        hub = language_settings(model, network.config, tokenizer, source, target, codes)
     except (OSError, ValueError) as error:
         raise UserError(f"{model} cannot be fine-tuned: {error}") from None
     if "start" in hub:
