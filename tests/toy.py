@@ -27,7 +27,6 @@ GERMAN = """rot blau grün hund katze vogel haus baum läuft schläft sieht klei
 WORDS = dict(zip(ENGLISH, GERMAN, strict=True))
 MODEL = {"preset": "tiny", "encoder_layers": 1, "width": 64, "feed_forward": 64, "heads": 2}
 LEARNS = {"updates": 150, "batch_tokens": 512, "dropout": 0, "validate_every": 50}
-LEARNS |= {"weight_decay": 0.1}  # `auto` suits real text; here there is nothing to overfit
 BRIEF = {**LEARNS, "updates": 6, "validate_every": 3}
 AFTER_TRAINING = """package translate perplexity robustness score measure publish_model
     publish_translation scores_table summary_table lengths_table efficiency_table robustness_table

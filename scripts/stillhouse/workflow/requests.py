@@ -78,9 +78,10 @@ class Requests:
 
         On one machine a GPU job leaves some for the other GPUs' jobs, and timing takes them all.
         """
-        compute, cores = self.compute(job), self._workflow.cores
+        compute = self.compute(job)
         if self.cluster:
             return compute.threads * compute.processes
+        cores = self._workflow.cores
         if job.rule == "measure":
             return int(cores)
         share = max(1, cores // max(1, self.local_gpus)) if compute.gpu else compute.threads
