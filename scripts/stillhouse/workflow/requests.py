@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from stillhouse.cluster import slurm
 from stillhouse.cluster.gpus import CLAIMS_VARIABLE, visible_gpus
 from stillhouse.cluster.resources import Resources, compute_for, is_cluster, resources_for
 from stillhouse.graph.jobs import Graph, Job
@@ -100,6 +101,7 @@ class Requests:
 
     def resources(self, job: Job, attempt: int, forced_by: str | None) -> Resources:
         """Estimate a job's resources. One that only links a stored result asks for no GPU."""
+        slurm.keep_slurm_conf()  # the executor removes it as it starts, and submits after this call
         # Snakemake asks for each resource in turn, and again whenever it could start the job.
         key = job, attempt, *(path.exists() and path.lstat().st_mtime for path in job.paths())
         if key not in self._asked:

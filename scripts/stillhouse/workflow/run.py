@@ -132,7 +132,6 @@ class Run:
         """Check the site and install what the jobs need, before any is submitted."""
         requests = self.requests
         if requests.executor == "slurm":
-            slurm.keep_slurm_conf()
             slurm.check_status_command(self._workflow.executor_settings.status_command)
             slurm.mark_submissions()
         elif any(requests.compute(j).nodes > 1 for j in self.graph.needed if not j.path.exists()):
