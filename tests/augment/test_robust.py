@@ -88,11 +88,10 @@ def test_training_pair_keeps_each_stand_in_with_its_span():
 
 
 def test_capitals_get_their_usual_case(tmp_path):
-    toy.write(
-        tmp_path / CASING_FILE, usual_forms(["Die Straße in Bonn ist alt.", "Es ist die Zeit"])
-    )
-    assert Casing(tmp_path).truecase("DIE STRASSE IST NEU", True) == "Die Straße ist neu"
-    assert Casing(tmp_path).truecase("Ist Ada In Bonn?", False) == "Ist Ada in Bonn?"
+    forms = usual_forms(["Die Straße in Bonn ist alt.", "Es ist die Zeit"], "de")
+    toy.write(tmp_path / CASING_FILE, forms)
+    assert Casing(tmp_path, "de").truecase("DIE STRASSE IST NEU", True) == "Die Straße ist neu"
+    assert Casing(tmp_path, "de").truecase("Ist Ada In Bonn?", False) == "Ist Ada in Bonn?"
     assert [is_title(line) for line in ("A Dog's Day", "New York", "Ein Hund übt")] == [1, 0, 0]
 
 

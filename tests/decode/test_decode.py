@@ -75,7 +75,7 @@ def test_command_keeps_line_for_line(models):
     )
     found = result.stdout.split("\n")[:-1]
     assert len(found) == len(lines)
-    assert [found[0], found[101], found[-1]] == ["", "", ""]
+    assert [found[0], found[101], found[-1]] == ["", "   ", ""]
     assert share_right(found[1:101] + found[103:-1], LINES) > 0.8
 
 

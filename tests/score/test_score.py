@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sacrebleu.significance import PairedTest
 
 from stillhouse.errors import UserError
+from stillhouse.score.evaluate import OUTPUT_FILE, score_test
 from stillhouse.score.files import score_files
 from stillhouse.score.metrics import Scorer
 
@@ -31,6 +32,26 @@ def sacrebleu_command(output, *references):
         "chrf",
     ]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+@pytest.mark.parametrize("count", [99, 100])
+def test_tokenised_output_gets_a_warning_when_sacrebleu_gives_one(tmp_path, count, caplog):
+    lines = toy.sentences(count, 0) + ["No space."] * 50
+    sacrebleu.corpus_bleu(lines, [lines])
+    output = toy.write(tmp_path / "out", lines)
+    result = toy.stillhouse("score", output, "--ref", output, "--lang", "en", "--json")
+    warned = f"{count} lines of {output} end in a tokenised full stop" in result.stderr
+    assert warned == ("tokenized period" in caplog.text) == (count == 100)
+    assert json.loads(result.stdout)[0]["bleu"] == pytest.approx(100)
+
+
+def test_tokenised_translation_gets_a_warning_in_the_workflow(corpus, folder, caplog):
+    lines, translated = toy.sentences(120, 0), folder("translated")
+    toy.write(translated / OUTPUT_FILE, lines)
+    toy.write(translated / "speed.json", ["{}"])
+    test = corpus("test", ["en", "de"], [[line, line] for line in lines])
+    score_test(folder("scores"), test, "en", "de", translated)
+    assert caplog.text.count("120 lines of the translation end in a tokenised full stop") == 1
 
 
 def test_scores_equal_sacrebleus_command_line(tmp_path):

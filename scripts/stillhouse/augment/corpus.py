@@ -10,6 +10,7 @@ from stillhouse.corpus.folder import langs_of, lines_in, rows_of, write_corpus
 from stillhouse.runtime.progress import track
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
 from stillhouse.text import spans
+from stillhouse.text.capitals import upper
 from stillhouse.text.casing import CASING_FILE, usual_forms
 from stillhouse.text.lines import Row, sample_lines, write_lines
 
@@ -24,14 +25,15 @@ def augment_corpus(
 
     Spans that both sides have become stand-ins, as they will when the model translates.
     """
-    columns = [langs_of(corpus).index(lang) for lang in (source, target)]
+    langs = source, target
+    columns = [langs_of(corpus).index(lang) for lang in langs]
 
     def pairs() -> Iterator[Row]:
         return ([row[column] for column in columns] for row in rows_of(corpus))
 
     sample, vocabulary = sample_lines(pairs(), _CASING_PAIRS), Vocabulary(subwords / MODEL_FILE)
-    write_lines(out / CASING_FILE, usual_forms([pair[0] for pair in sample]))
-    lexicon = variation.Lexicon(sample[:_LEXICON_PAIRS], (source, target), vocabulary)
+    write_lines(out / CASING_FILE, usual_forms([pair[0] for pair in sample], source))
+    lexicon = variation.Lexicon(sample[:_LEXICON_PAIRS], langs, vocabulary)
     words, rescaled, random = (
         list(lexicon.entries.items()),
         spans.rescales(source, target),
@@ -51,14 +53,14 @@ def augment_corpus(
                 yield [text, text]
         if words and happens(shares.single_words):
             word = random.choice(words)
-            yield [variation.title_case(side) for side in word] if happens(0.5) else word
+            yield list(map(variation.title_case, word, langs)) if happens(0.5) else word
         if happens(shares.no_full_stop):
             pair = [variation.without_full_stop(side) for side in pair]
         if happens(shares.typos):
             pair = [variation.mistyped(pair[0], random), pair[1]]
         if happens(shares.title_case):
-            pair = [variation.title_case(pair[0]), pair[1]]
-        yield [side.upper() for side in pair] if happens(shares.upper_case) else pair
+            pair = [variation.title_case(pair[0], source), pair[1]]
+        yield list(map(upper, pair, langs)) if happens(shares.upper_case) else pair
 
     rows = (row for pair in track(pairs(), total=lines_in(corpus)) for row in augmented(pair))
     write_corpus(out, [source, target], rows)
@@ -78,7 +80,7 @@ def _protected(pair: Row, rescaled: bool) -> Row:
 
 
 def _span(line: str, random: Random) -> str:
-    """A stand-in that the line lacks, or digits, which a model without its guards must copy."""
+    """Draw a stand-in that the line lacks, or a digit, which a model without guards must copy."""
     free = [mark for mark in spans.NUMBERS + spans.OTHERS if mark not in line]
     if not free or random.random() < 0.2:
         return str(random.randrange(10))

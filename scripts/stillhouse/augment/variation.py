@@ -1,4 +1,4 @@
-"""The ways in which real input differs from a corpus. They make training pairs and test sets."""
+"""Vary text in the ways that real input differs from a corpus, for training and for tests."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from random import Random
 
 from stillhouse.subwords.vocabulary import WORD_START, Vocabulary
 from stillhouse.subwords.word_alignment import count_translations
+from stillhouse.text.capitals import capitalise
 from stillhouse.text.languages import UNSPACED, base_language
 from stillhouse.text.lines import Row
 from stillhouse.text.spans import FINAL_PUNCTUATION
@@ -14,9 +15,9 @@ _WORD = re.compile(r"[^\s.,;:!?()\"„“”«»。、，！？؟।]+")
 _LEAST_COUNT, _LEAST_SHARE = 3, 0.5
 
 
-def title_case(line: str) -> str:
+def title_case(line: str, lang: str = "en") -> str:
     """Begin each word with a capital."""
-    return " ".join(word[:1].upper() + word[1:] for word in line.split(" "))
+    return " ".join(capitalise(word, lang) for word in line.split(" "))
 
 
 def without_full_stop(line: str) -> str:

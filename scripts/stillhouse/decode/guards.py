@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from stillhouse.model.folder import ModelInfo
 from stillhouse.text import spans
+from stillhouse.text.capitals import is_upper, upper
 from stillhouse.text.casing import Casing, is_title
 
 _LONGEST_ACRONYM = 3
@@ -25,21 +26,20 @@ class Guards:
     """Hides numbers, URLs and the like behind stand-ins, and undoes capitals and title case."""
 
     def __init__(self, folder: Path, info: ModelInfo) -> None:
-        self._casing, self._rescaled = (
-            Casing(folder),
-            spans.rescales(info.source, info.target),
-        )
+        self._source, self._target = info.source, info.target
+        self._casing = Casing(folder, info.source)
+        self._rescaled = spans.rescales(info.source, info.target)
 
     def preprocess(self, lines: Sequence[str]) -> tuple[list[str], dict[int, Removed]]:
         """Return the lines as the model should read them, and by line number what was removed."""
         plain, removed = [], {}
         for number, line in enumerate(lines):
             line, protected = spans.protect(line, self._rescaled)
-            if not _LETTER.search(line):
+            if not has_letter(line):
                 removed[number] = Removed(protected, False, line)
                 plain.append("")
                 continue
-            capitals = line.isupper() and _is_shouted(line)
+            capitals = is_upper(line, self._source) and _is_shouted(line)
             if capitals or is_title(line):
                 line = self._casing.truecase(line, capitals)
             if protected or capitals:
@@ -47,15 +47,19 @@ class Guards:
             plain.append(line)
         return plain, removed
 
-    @staticmethod
-    def postprocess(line: str, removed: Removed) -> str:
+    def postprocess(self, line: str, removed: Removed) -> str:
         """Put the spans and the capitals back into a translation."""
-        return spans.restore(
-            removed.whole or (line.upper() if removed.capitals else line), removed.spans
-        )
+        if removed.capitals:
+            line = upper(line, self._target)
+        return spans.restore(removed.whole or line, removed.spans)
+
+
+def has_letter(line: str) -> bool:
+    """Say whether a line has anything to translate."""
+    return bool(_LETTER.search(line))
 
 
 def _is_shouted(line: str) -> bool:
-    """A short acronym is not, nor is one within text of a script without case."""
+    """Tell capitals for emphasis from a short acronym, or one among letters without case."""
     capitals = sum(map(str.isupper, line))
     return capitals > _LONGEST_ACRONYM and 2 * capitals > sum(map(str.isalpha, line))

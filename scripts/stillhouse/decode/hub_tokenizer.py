@@ -1,4 +1,4 @@
-"""A Hugging Face model's own tokenizer, behind the interface of our vocabularies."""
+"""Put a Hugging Face model's tokenizer behind the interface of our vocabularies."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +22,11 @@ class HubTokenizer:
         special = probe["special_tokens_mask"]
         self._before = pieces[: special.index(0)] + self._tokenizer.tokenize(hub["prompt"])
         self._after = pieces[len(pieces) - special[::-1].index(0) :]
+
+    @property
+    def pieces(self) -> Pieces:
+        """All pieces of the vocabulary."""
+        return list(self._tokenizer.get_vocab())
 
     def encode(self, lines: Sequence[str]) -> list[Pieces]:
         """Split each line into pieces, without special ones."""

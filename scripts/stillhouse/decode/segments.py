@@ -1,6 +1,6 @@
 """Cut a line into parts that a model can translate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from stillhouse.decode.engine import Pieces
 from stillhouse.subwords.vocabulary import WORD_START
@@ -19,12 +19,18 @@ def split_paragraphs(lines: Sequence[str], lang: str) -> dict[int, list[str]]:
     }
 
 
-def cut(pieces: Pieces, limit: int) -> Iterator[Pieces]:
-    """Parts of at most `limit` pieces, ending at a clause if one is near, else at a word."""
+def cut(pieces: Pieces, limit: int, tied: Container[int] = ()) -> Iterator[Pieces]:
+    """Yield parts of at most `limit` pieces, ending at a clause if one is near, else at a word.
+
+    No part begins at an index in `tied`, unless there is no other way.
+    """
     start = 0
     while len(pieces) - start > limit:
-        ends = range(start + limit // 2 + 1, start + limit + 1)
-        end = max(ends, key=lambda at: (_boundary(pieces[at - 1], pieces[at]), at))
+        half = start + limit // 2
+        end = max(
+            range(start + 1, start + limit + 1),
+            key=lambda at: (at not in tied, at > half, _boundary(pieces[at - 1], pieces[at]), at),
+        )
         yield pieces[start:end]
         start = end
     yield pieces[start:]

@@ -1,25 +1,25 @@
-"""Raw text in, raw text out, line for line."""
+"""Translate raw text with a model folder, line for line."""
 
-import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 from stillhouse.decode import segments
-from stillhouse.decode.engine import END, CTranslate2Engine, Engine, Pieces, Search, output_limit
-from stillhouse.decode.guards import Guards
+from stillhouse.decode.engine import END, CTranslate2Engine, Engine, Search, output_limit
+from stillhouse.decode.guards import Guards, has_letter
 from stillhouse.decode.hub_tokenizer import HubTokenizer
+from stillhouse.decode.long_lines import Part, cut_line
 from stillhouse.errors import UserError
 from stillhouse.model.folder import read_model_info
 from stillhouse.runtime.hardware import Compute
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
 from stillhouse.text.lines import by_length, normalise
-from stillhouse.text.sentences import joined, sentences_or_clauses
+from stillhouse.text.sentences import joined
+from stillhouse.text.typography import plain_text, with_outer_spaces
 
 T = TypeVar("T")
-# In lower-case text no sentence's end is certain, but if a cut is needed this is the best place.
-_LIKELY_END = re.compile(r"(?:(?<= [.!?])|(?<=\w{4}[.!?])) ")
 
 
 class Translation(NamedTuple):
@@ -75,54 +75,56 @@ class Translator:
         self._engine.seed(number)
 
     def translate(self, lines: Sequence[str]) -> list[str]:
-        """Translate each line, be it a sentence or a paragraph. An empty one stays empty."""
-        return [translation.text for translation in self.translations(lines)]
+        """Translate each line, be it a sentence or a paragraph, and keep its outer spaces."""
+        found = zip(self.translations(lines), lines, strict=True)
+        return [with_outer_spaces(translation.text, line) for translation, line in found]
 
     def translate_text(self, text: str) -> str:
         """Translate a text, and keep its line breaks."""
         return "\n".join(self.translate(text.split("\n")))
 
     def translations(self, lines: Sequence[str]) -> list[Translation]:
-        """Translate each line, and say of each translation whether it finished."""
+        """Translate each line without its outer spaces, and say whether the model finished it."""
         return self.candidates(lines, self.search)[0]
 
     def candidates(self, lines: Sequence[str], search: Search) -> list[list[Translation]]:
         """Return `search.keep` lists with a translation of every line, the likeliest first."""
         if isinstance(lines, str):
             raise TypeError("pass a list of lines, not one string")
-        lines = [normalise(line) for line in lines]
+        lines = [normalise(self._plain(line)) for line in lines]
         several = segments.split_paragraphs(lines, self.info.source) if self._paragraphs else {}
         units, places = _spread(lines, several)
         return [self._joined(each, places, len(lines)) for each in self._guarded(units, search)]
 
+    @cached_property
+    def _characters(self) -> set[str]:
+        return set("".join(self._vocabulary.pieces))
+
+    def _plain(self, line: str) -> str:
+        """Return a line as the model can read it. One that the guards will copy stays as it is."""
+        plain = plain_text(line, lambda: self._characters)
+        return line if plain != line and self._guards and not has_letter(line) else plain
+
     def _guarded(self, lines: list[str], search: Search) -> list[list[Translation]]:
         lines, removed = self._guards.preprocess(lines) if self._guards else (lines, {})
-        encoded = self._vocabulary.encode(lines)
+        encode, info = self._vocabulary.encode, self.info
+        encoded: list[Part] = [*encode(lines)]
         long = {
-            number: self._cut(lines[number])
+            number: cut_line(lines[number], info.source, encode, info.most_pieces)
             for number, pieces in enumerate(encoded)
-            if len(pieces) > self.info.usual_pieces
+            if len(pieces) > info.usual_pieces
         }
         parts, places = _spread(encoded, long)
         ranks = [self._joined(each, places, len(lines)) for each in self._decoded(parts, search)]
         for translations in ranks:
             for number, (text, finished, score) in enumerate(translations):
-                whole = Guards.postprocess(text, removed[number]) if number in removed else text
+                whole = text
+                if self._guards and number in removed:
+                    whole = self._guards.postprocess(text, removed[number])
                 # Byte pieces can spell a line break or a tab.
                 if (whole := normalise(whole)) != text:
                     translations[number] = Translation(whole, finished, score)
         return ranks
-
-    def _cut(self, line: str) -> list[Pieces]:
-        """Split a long line into sentences, and cut those that are still too long for the model."""
-        limit = self.info.most_pieces
-        texts: list[str] = []
-        sentences = sentences_or_clauses(line, self.info.source) or [line]
-        for text, pieces in zip(sentences, self._vocabulary.encode(sentences), strict=True):
-            texts += _LIKELY_END.split(text) if len(pieces) > limit else [text]
-        return [
-            part for each in self._vocabulary.encode(texts) for part in segments.cut(each, limit)
-        ]
 
     def _joined(
         self, translations: list[Translation], places: dict[int, list[int]], size: int
@@ -133,16 +135,18 @@ class Translator:
             translations[number] = Translation(text, all(finished), fmean(scores))
         return translations[:size]
 
-    def _decoded(self, parts: list[Pieces], search: Search) -> list[list[Translation]]:
-        numbers = [number for number, part in enumerate(parts) if part]
-        sources = [parts[number] for number in numbers]
+    def _decoded(self, parts: list[Part], search: Search) -> list[list[Translation]]:
+        wanted = {at: part for at, part in enumerate(parts) if part and isinstance(part, list)}
+        numbers, sources = list(wanted), list(wanted.values())
         if isinstance(self._vocabulary, HubTokenizer):
             sources = self._vocabulary.framed(sources)
         elif self.info.tag:
             sources = [[self.info.tag, *source] for source in sources]
         batches = by_length(sources, self._engine.batch_pieces(max(search.beam, search.keep)))
         results = self._engine.translate([[sources[i] for i in b] for b in batches], search)
-        ranks = [[Translation("", True)] * len(parts) for _ in range(search.keep)]
+        empty = Translation("", True)
+        copied = [Translation(part, True) if isinstance(part, str) else empty for part in parts]
+        ranks = [copied.copy() for _ in range(search.keep)]
         for batch, batch_results in zip(batches, results, strict=True):
             for rank, translations in enumerate(ranks):
                 outputs = [
@@ -163,7 +167,7 @@ class Translator:
 
 
 def _spread(items: list[T], split: dict[int, list[T]]) -> tuple[list[T], dict[int, list[int]]]:
-    """Each split item's first part takes its place and the rest go last. Also says where."""
+    """Put each split item's first part in its place and the rest last, and say where they are."""
     flat, places = list(items), {}
     for number, (first, *rest) in split.items():
         flat[number] = first

@@ -7,7 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from stillhouse.config.recipe import DEFAULT_BEAM
+from stillhouse.decode.engine import output_limit
 from stillhouse.errors import UserError
 from stillhouse.model.folder import (
     CHECKPOINT_FILE,
@@ -27,9 +30,12 @@ from stillhouse.text.languages import (
 )
 
 _USUAL_PIECES, _MOST_PIECES = 64, 200  # what it was trained on is not known
+_FRAME_PIECES = 16  # room for a prompt, language codes and the end of the line
+_SOURCE_SHARE = 2 / 3  # of a model's positions, as a translation can be longer than its source
 
 
 def adopt_folder(out: Path, model: Path, source: str, target: str, beam: int | None) -> None:
+    """Copy a model folder that Stillhouse wrote."""
     info = read_model_info(model)
     _check_direction(model, (info.source, info.target), (source, target))
     shutil.copytree(model, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
@@ -51,24 +57,29 @@ def adopt_fairseq(
     from fairseq.checkpoint_utils import load_checkpoint_to_cpu
 
     try:
-        task = load_checkpoint_to_cpu(str(checkpoint))["cfg"].task
+        config = load_checkpoint_to_cpu(str(checkpoint))["cfg"]
     except (pickle.UnpicklingError, RuntimeError, KeyError) as error:
         cause = str(error).partition("WeightsUnpickler error:")[2].strip().split("\n")[0] or error
         raise UserError(f"{checkpoint} is not a checkpoint of plain weights: {cause}") from None
-    _check_direction(checkpoint, (task.source_lang, task.target_lang), (source, target))
+    _check_direction(
+        checkpoint, (config.task.source_lang, config.task.target_lang), (source, target)
+    )
+    positions = [
+        getattr(group, name, None)
+        for group in (config.task, config.model)
+        for name in ("max_source_positions", "max_target_positions")
+    ]
     shutil.copyfile(subwords, out / MODEL_FILE)
     shutil.copyfile(dictionaries[0], out / DICTIONARY_FILE)
     for lang, dictionary in zip((source, target), dictionaries, strict=True):
         shutil.copyfile(dictionary, out / f"dict.{lang}.txt")
     try:
-        converter = FairseqConverter(str(checkpoint), str(out), source, target)
-        converter.convert(str(out / "converted"))
+        _convert(out, FairseqConverter, str(checkpoint), str(out), source, target)
     except (ValueError, AttributeError, KeyError, NotImplementedError):
         shutil.copyfile(checkpoint, out / CHECKPOINT_FILE)
-        _describe(out, source, target, beam, "fairseq")
+        _describe(out, source, target, beam, "fairseq", positions)
     else:
-        _move_up(out / "converted")
-        _describe(out, source, target, beam, "ctranslate2")
+        _describe(out, source, target, beam, "ctranslate2", positions)
 
 
 def adopt_hub(
@@ -88,12 +99,12 @@ def adopt_hub(
         if not config.is_encoder_decoder:
             raise ValueError("it is not an encoder-decoder model")
         hub = language_settings(model, config, tokenizer, source, target, codes)
-        TransformersConverter(str(model)).convert(str(out / "converted"))
+        _convert(out, TransformersConverter, str(model))
     except (OSError, ValueError) as error:
         raise UserError(f"{model} cannot be used as a translation model: {error}") from None
-    _move_up(out / "converted")
     tokenizer.save_pretrained(out / TOKENIZER_FOLDER)
-    _describe(out, source, target, beam, "ctranslate2", hub)
+    positions = [getattr(config, "max_position_embeddings", None)]
+    _describe(out, source, target, beam, "ctranslate2", positions, hub)
 
 
 def language_settings(
@@ -147,7 +158,25 @@ def _check_direction(model: Path, found: tuple[str | None, ...], wanted: tuple[s
             raise UserError(f"{model} translates {found[0]}-{found[1]}, not {'-'.join(wanted)}")
 
 
-def _move_up(folder: Path) -> None:
+def _convert(out: Path, converter: type, *arguments: str) -> None:
+    """Write a model into `out` with one of CTranslate2's converters.
+
+    CTranslate2 fails a whole batch if one hypothesis, such as a loop, outruns the decoder's
+    positions. So the last position is repeated up to the length at which decoding is stopped.
+    """
+
+    class Padding(converter):  # type: ignore[misc]
+        def _load(self) -> Any:
+            spec = super()._load()
+            table = getattr(getattr(spec, "decoder", None), "position_encodings", None)
+            if table and not isinstance(table.encodings, str):  # a string marks it as absent
+                longest = output_limit([""] * (_MOST_PIECES + _FRAME_PIECES))
+                rows = np.arange(max(longest, len(table.encodings)))
+                table.encodings = table.encodings[rows.clip(max=len(table.encodings) - 1)]
+            return spec
+
+    folder = out / "converted"
+    Padding(*arguments).convert(str(folder))
     for file in folder.iterdir():
         file.rename(folder.parent / file.name)
     folder.rmdir()
@@ -159,9 +188,11 @@ def _describe(
     target: str,
     beam: int | None,
     engine: Literal["ctranslate2", "fairseq"],
+    positions: list[int | None],
     hub: dict[str, str] | None = None,
 ) -> None:
+    """Write the folder's description. `positions` are the limits that the model's config states."""
+    most = min([_MOST_PIECES, *(int(_SOURCE_SHARE * each) for each in positions if each)])
+    usual = min(_USUAL_PIECES, most)
     beam, digest = beam or DEFAULT_BEAM, subwords_sha256(out)
-    ModelInfo(
-        source, target, engine, "float32", beam, digest, _USUAL_PIECES, _MOST_PIECES, [], hub
-    ).save(out)
+    ModelInfo(source, target, engine, "float32", beam, digest, usual, most, [], hub).save(out)

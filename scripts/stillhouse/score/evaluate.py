@@ -14,7 +14,7 @@ from stillhouse.errors import UserError
 from stillhouse.model.folder import size_mb
 from stillhouse.runtime.hardware import Compute
 from stillhouse.score.bootstrap import resampled
-from stillhouse.score.metrics import SIGNATURES, Scorer, Statistics
+from stillhouse.score.metrics import SIGNATURES, Scorer, Statistics, warn_if_tokenised
 from stillhouse.text.languages import close_languages
 from stillhouse.text.lines import aligned, atomic, read_lines, write_lines
 from stillhouse.text.sentences import count_words
@@ -75,6 +75,8 @@ def score_test(
     """
     sources, files = list(column_of(test, source)), references or []
     output = list(read_lines(translated / OUTPUT_FILE)) if translated else sources
+    if translated:
+        warn_if_tokenised(output, "the translation")
     columns = [column_of(test, target), *map(read_lines, files)]
     rows = aligned(columns, ["the test set", *map(str, files)])
     scorer = Scorer(target, list(zip(*rows, strict=True)))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stillhouse.score import bootstrap
-from stillhouse.score.metrics import SIGNATURES, Scorer, read_columns
+from stillhouse.score.metrics import SIGNATURES, Scorer, read_columns, warn_if_tokenised
 
 
 def score_files(
@@ -22,6 +22,8 @@ def score_files(
     """
     columns = read_columns([*references, *outputs])
     scorer = Scorer(lang, columns[: len(references)], tokenize)
+    for output, lines in zip(outputs, columns[len(references) :], strict=True):
+        warn_if_tokenised(lines, str(output))
     rows: list[dict[str, Any]] = [{"system": str(output)} for output in outputs]
     for metric in ["bleu", "chrf"] + ["ter"] * ter:
         statistics = scorer.statistics(metric, columns[len(references) :])

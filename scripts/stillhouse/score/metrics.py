@@ -12,6 +12,7 @@ from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 
 from stillhouse.errors import UserError
+from stillhouse.runtime.progress import log
 from stillhouse.score import ngrams
 from stillhouse.score.ter import count_edits
 from stillhouse.text.languages import UNSPACED, base_language
@@ -22,6 +23,7 @@ Statistics = NDArray[Any]  # a row for each line; a set of lines is scored by th
 TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
 SIGNATURES = {"bleu": "signature", "chrf": "chrf_signature", "ter": "ter_signature"}
 _TOKENISERS = {**dict.fromkeys(UNSPACED, "char"), "zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+_TOKENISED_LINES = 100  # as in sacreBLEU
 _BLOCK_CHARACTERS = 30_000  # of all texts together, so that counting stays in the cache
 
 
@@ -112,6 +114,16 @@ class Scorer:
         scores = list(map(chrf._compute_f_score, found.reshape(-1, found.shape[-1]).tolist()))
         best = np.reshape(scores, found.shape[:-1]).argmax(0)
         return np.asarray(np.take_along_axis(found, best[None, ..., None], 0)[0])
+
+
+def warn_if_tokenised(output: Lines, name: str) -> None:
+    """Warn of an output in which many lines end in a tokenised full stop, as sacreBLEU does."""
+    count = sum(line.rstrip().endswith(" .") for line in output)
+    if count >= _TOKENISED_LINES:
+        log.warning(
+            f"warning: {count:,} lines of {name} end in a tokenised full stop (' .'). BLEU on "
+            "tokenised text cannot be compared with other scores; detokenise the text first."
+        )
 
 
 def read_columns(paths: Sequence[Path]) -> list[Lines]:

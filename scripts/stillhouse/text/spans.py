@@ -1,4 +1,4 @@
-"""Numbers, URLs, emoji and placeholders: the model sees a stand-in, which it learns to copy."""
+"""Replace numbers, URLs, emoji and placeholders by stand-ins, which a model learns to copy."""
 
 import re
 from collections import deque
@@ -34,6 +34,11 @@ FINAL_PUNCTUATION = ".!?。！？؟।"
 def rescales(source: str, target: str) -> bool:
     """Say whether large numbers change their digits between these languages."""
     return bool(_COUNT_IN_MYRIADS & {base_language(source), base_language(target)})
+
+
+def find(line: str) -> list[tuple[int, int]]:
+    """Return where each of a line's spans starts and ends."""
+    return [match.span() for match in _SPAN.finditer(line)]
 
 
 def protect(line: str, rescaled: bool = False, other: str | None = None) -> tuple[str, Spans]:
