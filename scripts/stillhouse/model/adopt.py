@@ -165,7 +165,7 @@ def _convert(out: Path, converter: type, *arguments: str) -> None:
     positions. So the last position is repeated up to the length at which decoding is stopped.
     """
 
-    class Padding(converter):  # type: ignore[misc]
+    class Padding(converter):
         def _load(self) -> Any:
             spec = super()._load()
             table = getattr(getattr(spec, "decoder", None), "position_encodings", None)
