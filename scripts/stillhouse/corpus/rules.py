@@ -30,6 +30,7 @@ _TAG = re.compile(
 )
 # UTF-8 read as Latin-1 or as the Windows code pages for western and Cyrillic text.
 _MAYBE_GARBLED = re.compile("[Â-ðРС][\xa0-\xbfŒœŠšŸŽžƒˆ˜‘-›€™Ђ-Џђ-џ]|Ã |\ufffd")
+_ASCII_DIGIT = re.compile("[0-9]")
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"\d+(?:[.,:' \xa0\u202f]\d+)*")
 _DIGIT_IN_WORD = re.compile(r"[a-z]\d[a-z]")
@@ -44,7 +45,7 @@ _CONVERTED = re.compile(
 
 def length(line: str) -> int:
     """Characters, weighted so that a sentence is about as long in any script."""
-    if len(line.encode()) < 1.3 * len(line):
+    if line.isascii() or len(line.encode()) < 1.3 * len(line):
         return len(line)
     return len(line) + 2 * len(_IDEOGRAPHS.findall(line)) + len(_SYLLABLES.findall(line))
 
@@ -54,7 +55,8 @@ def _empty(row: Row, _: Rules) -> bool:
 
 
 def _too_long(row: Row, rules: Rules) -> bool:
-    return any(3 * len(line) > rules.max_length < length(line) for line in row)
+    most = rules.max_length
+    return 3 * (len(row[0]) + len(row[-1])) > most and max(map(length, row)) > most
 
 
 def _length_ratio(row: Row, rules: Rules) -> bool:
@@ -86,7 +88,7 @@ def _untranslated(row: Row, _: Rules) -> bool:
 
 
 def _markup(row: Row, _: Rules) -> bool:
-    return any("<" in line and _TAG.search(line) for line in row)
+    return ("<" in row[0] or "<" in row[-1]) and any(map(_TAG.search, row))
 
 
 def _broken_encoding(row: Row, _: Rules) -> bool:
@@ -101,7 +103,9 @@ def _broken_encoding(row: Row, _: Rules) -> bool:
 
 def _different_numbers(row: Row, _: Rules) -> bool:
     """Both sides have numbers, and none of them could be the same number written differently."""
-    if len(row) == 1 or not (first := _NUMBER.findall(row[0])):
+    if len(row) == 1 or row[0].isascii() and not _ASCII_DIGIT.search(row[0]):  # is faster
+        return False
+    if not (first := _NUMBER.findall(row[0])):
         return False
     if not (second := _NUMBER.findall(row[1])) or not set(first).isdisjoint(second):
         return False
@@ -198,7 +202,8 @@ def _about(gap: int) -> range:
 def fault(row: Row, rules: Rules, habits: Habits | None = None) -> str | None:
     """The first check that the row fails, unless the corpus's habits excuse it."""
     for reason, fails in CHECKS.items():
-        failed = fails(row, rules) and reason not in rules.skip
-        if failed and not (habits and habits.excuse(reason, row, rules)):
+        if not fails(row, rules) or reason in rules.skip:
+            continue
+        if not (habits and habits.excuse(reason, row, rules)):
             return reason
     return None
