@@ -103,7 +103,7 @@ def _broken_encoding(row: Row, _: Rules) -> bool:
 
 def _different_numbers(row: Row, _: Rules) -> bool:
     """Both sides have numbers, and none of them could be the same number written differently."""
-    if len(row) == 1 or row[0].isascii() and not _ASCII_DIGIT.search(row[0]):  # is faster
+    if len(row) == 1 or (row[0].isascii() and not _ASCII_DIGIT.search(row[0])):  # is faster
         return False
     if not (first := _NUMBER.findall(row[0])):
         return False
