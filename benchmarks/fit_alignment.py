@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from benchmarks import textberg
-from stillhouse.align.encoder import Encoder
 from stillhouse.align.lattice import Lattice, single_gaps
 from stillhouse.align.path import align
 from stillhouse.align.rescore import Features, candidates
 from stillhouse.align.scores import WITH_ENCODER
 from stillhouse.align.side import sides_of
 from stillhouse.cli import cached_models
+from stillhouse.embed.encoder import Encoder
 from stillhouse.runtime.hardware import Compute
 
 Floats = NDArray[np.float64]

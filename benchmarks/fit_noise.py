@@ -16,7 +16,6 @@ from torch import nn
 from benchmarks import labelled
 from benchmarks.common import DATA
 from benchmarks.labelled import BAD, GOOD, LEFT_OUT, PARACRAWL, Labelled, paracrawl, planted
-from stillhouse.align.encoder import Encoder
 from stillhouse.cli import cached_models
 from stillhouse.config.cleaning import Rules
 from stillhouse.corpus import noise_model
@@ -24,6 +23,7 @@ from stillhouse.corpus.characters import Numbers
 from stillhouse.corpus.features import Table, features
 from stillhouse.corpus.langid import LanguageId
 from stillhouse.corpus.survey import Survey
+from stillhouse.embed.encoder import Encoder
 from stillhouse.runtime.hardware import Compute
 from stillhouse.text.lines import Row
 

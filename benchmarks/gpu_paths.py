@@ -13,7 +13,7 @@ import torch
 from benchmarks import hub_models
 from benchmarks.direct import build
 from benchmarks.variants import MODEL, SYSTEMS, TRAINING
-from stillhouse.align.encoder import Encoder, convert_encoder
+from stillhouse.embed.encoder import Encoder, convert_encoder
 from stillhouse.model.folder import read_model_info
 from stillhouse.runtime.hardware import Compute
 from stillhouse.text.lines import write_lines

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from benchmarks import fit_alignment, textberg
 from stillhouse.align import mine
-from stillhouse.align.encoder import Encoder
 from stillhouse.align.lattice import Lattice
 from stillhouse.align.lines import align_lines
-from stillhouse.align.vectors import unit
 from stillhouse.corpus.folder import rows_of
+from stillhouse.embed.encoder import Encoder
+from stillhouse.embed.vectors import unit
 from stillhouse.runtime.hardware import Compute
 from stillhouse.text.lines import read_lines
 

@@ -14,7 +14,7 @@ import transformers
 import stillhouse.plugins  # noqa: F401
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
-from stillhouse.model.adopt import _code_for, adopt_fairseq, adopt_hub
+from stillhouse.export.adopt import _code_for, adopt_fairseq, adopt_hub
 from stillhouse.model.folder import read_model_info
 from stillhouse.subwords.vocabulary import Vocabulary
 

@@ -39,7 +39,6 @@ CONFIG = {
 }
 # The start of the keys that release 0.1.0 gives these jobs, if every input has the checksum "0".
 RELEASED = {
-    "read": "7060600f 8cb75852 8d97c5dc abb42855",
     "score": "2ad667c4 55942325",
     "fetch_from_hub": "19a72efc 6a752655",
     "fetch": "2962fdd9 657233a5",
@@ -66,7 +65,7 @@ RELEASED = {
     "robustness": "e1bd7888",
     "measure": "445d31da",
 }
-RELEASED_AT_2 = ("read", "read_named", "test", "score")
+RELEASED_AT_2 = ("read_named", "test", "score")
 
 
 def key(call):

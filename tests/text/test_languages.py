@@ -7,8 +7,8 @@ import toy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stillhouse.export.adopt import language_settings
 from stillhouse.graph.experiment import experiment_graph
-from stillhouse.model.adopt import language_settings
 from stillhouse.text.languages import base_language, choose, closest, code_of_name
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from stillhouse.align.encoder import Encoder
 from stillhouse.align.path import align
 from stillhouse.align.rescore import rescore
 from stillhouse.align.scores import WITH_ENCODER, WITHOUT_ENCODER
 from stillhouse.align.side import sides_of
+from stillhouse.embed.encoder import Encoder
 
 
 def align_lines(texts: Sequence[Sequence[str]], encoder: Encoder | None) -> list[list[list[int]]]:

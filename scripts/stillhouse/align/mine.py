@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stillhouse.align.encoder import Encoder
-from stillhouse.align.vectors import Vectors
 from stillhouse.corpus.folder import langs_of, rows_of, write_corpus
 from stillhouse.corpus.funnel import Funnel
+from stillhouse.embed.encoder import Encoder
+from stillhouse.embed.vectors import Vectors
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute
 from stillhouse.text.lines import normalise

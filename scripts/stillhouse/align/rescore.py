@@ -10,7 +10,7 @@ from stillhouse.align.lattice import Lattice, lattice_near
 from stillhouse.align.path import Link, length_ratio
 from stillhouse.align.scores import WITH_ENCODER
 from stillhouse.align.side import TOKEN_SCALE, Side
-from stillhouse.align.vectors import unit
+from stillhouse.embed.vectors import unit
 from stillhouse.text.sentences import ends_with_stop
 
 

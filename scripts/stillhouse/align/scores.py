@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillhouse.align.side import TOKEN_SCALE, Side, Tokens
-from stillhouse.align.vectors import Vectors
+from stillhouse.embed.vectors import Vectors
 
 Scores = NDArray[np.float32]
 

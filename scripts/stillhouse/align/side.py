@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stillhouse.align.encoder import Encoder
-from stillhouse.align.vectors import Vectors, unit
 from stillhouse.corpus.characters import Characters, Counts, Hashes
 from stillhouse.corpus.rules import length
+from stillhouse.embed.encoder import Encoder
+from stillhouse.embed.vectors import Vectors, unit
 
 _SPELLING_WIDTH = 512
 _TRIGRAM_WEIGHT = 0.35  # against a whole word

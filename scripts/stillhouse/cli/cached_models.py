@@ -37,7 +37,7 @@ def language_id(choice: str = "lid.176") -> Path | None:
 
 
 def encoder() -> Path:
-    from stillhouse.align.encoder import convert_encoder
+    from stillhouse.embed.encoder import convert_encoder
 
     name = os.environ.get(ENCODER_VARIABLE) or DEFAULT_ENCODER
     folder = Path(name) if Path(name).is_dir() else None

@@ -92,8 +92,8 @@ def align(
     source: Path, target: Path, langs: list[str], links: bool, fast: bool, mine: bool, gpu: bool
 ) -> None:
     from stillhouse.align import mine as mining
-    from stillhouse.align.encoder import Encoder
     from stillhouse.align.lines import align_lines
+    from stillhouse.embed.encoder import Encoder
     from stillhouse.text.sentences import joined
 
     texts = [list(map(normalise, read_lines(path))) for path in (source, target)]

@@ -43,7 +43,7 @@ class Cleaner:
         self._survey: Survey | None = None
         self._encoder = None
         if encoder:
-            from stillhouse.align.encoder import Encoder
+            from stillhouse.embed.encoder import Encoder
 
             self._encoder = Encoder(encoder, compute)
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from w3lib.url import canonicalize_url
 
-from stillhouse.align.encoder import Encoder
 from stillhouse.align.mine import mutual_neighbours
 from stillhouse.align.side import spelling_vectors
-from stillhouse.align.vectors import Vectors, unit
 from stillhouse.crawl.extract import Page
 from stillhouse.crawl.markers import split_marker
+from stillhouse.embed.encoder import Encoder
+from stillhouse.embed.vectors import Vectors, unit
 from stillhouse.text.languages import base_language, closest
 
 _OPENING_CHARACTERS = 2000

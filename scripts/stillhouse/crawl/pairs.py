@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from stillhouse.align.encoder import Encoder
 from stillhouse.corpus.folder import write_corpus
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.crawl.extract import PAGES_FILE, Page, read_pages
@@ -21,6 +20,7 @@ from stillhouse.crawl.paragraphs import (
     paragraphs_of,
     unpaired,
 )
+from stillhouse.embed.encoder import Encoder
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute
 from stillhouse.runtime.progress import Progress, log

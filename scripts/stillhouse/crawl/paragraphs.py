@@ -11,13 +11,13 @@ from functools import cached_property
 from itertools import accumulate, compress, groupby
 from typing import NamedTuple
 
-from stillhouse.align.encoder import Encoder
 from stillhouse.align.path import Link, align, length_ratio
 from stillhouse.align.scores import WITH_ENCODER, WITHOUT_ENCODER
 from stillhouse.align.side import sides_of
 from stillhouse.corpus.overlap import match_key
 from stillhouse.corpus.rules import length
 from stillhouse.crawl.extract import Page
+from stillhouse.embed.encoder import Encoder
 from stillhouse.text.sentences import sentences_or_clauses
 
 UNTRANSLATED, NO_PARTNER = "untranslated", "no partner"

@@ -1,9 +1,7 @@
 """What a decoding engine does, and the CTranslate2 one."""
 
-import ctypes
 import re
 from collections.abc import Iterator, Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -11,6 +9,7 @@ import ctranslate2
 
 from stillhouse.errors import UserError
 from stillhouse.model.folder import ITERATIONS, ModelInfo
+from stillhouse.runtime.ctranslate2_device import ctranslate2_device
 from stillhouse.runtime.hardware import OUT_OF_MEMORY, Compute, ctranslate2_problem
 from stillhouse.subwords.vocabulary import SHORTLIST_FILE
 
@@ -165,19 +164,3 @@ def compute_type(info: ModelInfo, gpu: bool, int8: bool) -> str:
     # On a GPU float16 is faster than int8. An export in int8 is still run as it is shipped.
     has_float16 = "float16" in ctranslate2.get_supported_compute_types("cuda")
     return "float16" if has_float16 and info.weights != "int8" else "auto"
-
-
-def ctranslate2_device(compute: Compute) -> str:
-    """Return `cpu` or `cuda`. For a GPU, first check that it works and load cuBLAS."""
-    if not compute.gpu:
-        return "cpu"
-    try:
-        ctranslate2.get_supported_compute_types("cuda")
-    except RuntimeError as error:
-        raise UserError(ctranslate2_problem(error)) from None
-    # CTranslate2 opens cuBLAS 12 by name, and a wheel's copy is not on the library path.
-    for wheel in metadata.distributions(name="nvidia-cublas-cu12"):
-        for file in wheel.files or []:
-            if file.name == "libcublas.so.12":
-                ctypes.CDLL(str(file.locate()))
-    return "cuda"

@@ -1,1 +1,1 @@
-"""Make the model folders that are shipped."""
+"""Make the model folders that are shipped, from trained models and from imported ones."""

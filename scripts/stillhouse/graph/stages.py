@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from stillhouse.graph.jobs import Deferred, Stage
 
 if TYPE_CHECKING:
-    import stillhouse.align.encoder
     import stillhouse.align.mine
     import stillhouse.augment.corpus
     import stillhouse.check.job
@@ -30,9 +29,10 @@ if TYPE_CHECKING:
     import stillhouse.crawl.pairs
     import stillhouse.crawl.spider
     import stillhouse.decode.shards
+    import stillhouse.embed.encoder
+    import stillhouse.export.adopt
     import stillhouse.export.card
     import stillhouse.export.package
-    import stillhouse.model.adopt
     import stillhouse.model.hub_encoder
     import stillhouse.report.counts
     import stillhouse.report.efficiency
@@ -58,21 +58,21 @@ fetch = Stage("fetch", "fetch", stillhouse.corpus.fetch.fetch)
 fetch_from_hub = Stage(
     "fetch_from_hub", "fetch", stillhouse.corpus.fetch.fetch_from_hub, keyed_none=["file"]
 )
-fetch_named = Stage("fetch_named", "fetch", stillhouse.corpus.named.fetch_named)
-convert_encoder = Stage("encoder", "convert_encoder", stillhouse.align.encoder.convert_encoder)
+fetch_named = Stage("fetch_named", "fetch", stillhouse.corpus.named.fetch_named, 2)
+convert_encoder = Stage("encoder", "convert_encoder", stillhouse.embed.encoder.convert_encoder)
 crawl = Stage("crawl", "crawl", stillhouse.crawl.spider.crawl)
-extract = Stage("extract", "extract", stillhouse.crawl.extract.extract_pages)
-align = Stage("align", "align", stillhouse.crawl.pairs.align_pages)
+extract = Stage("extract", "extract", stillhouse.crawl.extract.extract_pages, 2)
+align = Stage("align", "align", stillhouse.crawl.pairs.align_pages, 2)
 mine = Stage("mine", "mine", stillhouse.align.mine.mine_corpora)
-read = Stage("read", "read", stillhouse.corpus.read.read_source, 2, keyed_none=["columns"])
-read_named = Stage("read_named", "read", stillhouse.corpus.named.read_named, 2)
-read_catalogues = Stage("read_catalogues", "read", stillhouse.corpus.catalogues.read_catalogues)
+read = Stage("read", "read", stillhouse.corpus.read.read_source, 3, keyed_none=["columns"])
+read_named = Stage("read_named", "read", stillhouse.corpus.named.read_named, 3)
+read_catalogues = Stage("read_catalogues", "read", stillhouse.corpus.catalogues.read_catalogues, 2)
 read_crawled = Stage(
     "read_crawled", "read", stillhouse.crawl.pairs.crawled_text, keyed_none=["lang"]
 )
 
 language_id = Stage("language_id", "language_id", stillhouse.corpus.langid.train_language_id, 2)
-clean = Stage("clean", "clean", stillhouse.corpus.clean.clean_corpus, resources=["noise.json"])
+clean = Stage("clean", "clean", stillhouse.corpus.clean.clean_corpus, 2, resources=["noise.json"])
 hold_out = Stage("hold_out", "hold_out", stillhouse.corpus.holdout.hold_out, 2)
 deduplicate = Stage(
     "gather", "deduplicate", stillhouse.corpus.deduplicate.deduplicate, keyed_none=["limit"]
@@ -88,30 +88,30 @@ fertilities = Stage(
 embeddings = Stage("vectors", "embeddings", stillhouse.subwords.vectors.learn_vectors)
 
 train = Stage("train", "train", stillhouse.train.launch.train_model, 2)
-finetune = Stage("finetune", "finetune", stillhouse.train.finetune.finetune_hub)
+finetune = Stage("finetune", "finetune", stillhouse.train.finetune.finetune_hub, 2)
 trim_encoder = Stage(
     "hub_encoder", "trim_encoder", stillhouse.model.hub_encoder.trim_encoder, keyed_none=["layer"]
 )
-package = Stage("package", "package", stillhouse.export.package.package_model)
+package = Stage("package", "package", stillhouse.export.package.package_model, 2)
 import_folder = Stage(
-    "adopt_folder", "import_model", stillhouse.model.adopt.adopt_folder, keyed_none=["beam"]
+    "adopt_folder", "import_model", stillhouse.export.adopt.adopt_folder, 2, keyed_none=["beam"]
 )
 import_fairseq = Stage(
-    "adopt_fairseq", "import_model", stillhouse.model.adopt.adopt_fairseq, keyed_none=["beam"]
+    "adopt_fairseq", "import_model", stillhouse.export.adopt.adopt_fairseq, 2, keyed_none=["beam"]
 )
 import_hub = Stage(
-    "adopt_hub", "import_model", stillhouse.model.adopt.adopt_hub, keyed_none=["beam"]
+    "adopt_hub", "import_model", stillhouse.export.adopt.adopt_hub, 2, keyed_none=["beam"]
 )
-decode = Stage("decode", "decode", stillhouse.decode.shards.decode_shard)
+decode = Stage("decode", "decode", stillhouse.decode.shards.decode_shard, 2)
 merge = Stage("merge", "merge", stillhouse.decode.shards.merge_shards)
 
-translate = Stage("test", "translate", stillhouse.score.evaluate.translate_test, 2)
+translate = Stage("test", "translate", stillhouse.score.evaluate.translate_test, 3)
 import_translation = Stage("outside", "import_translation", stillhouse.score.evaluate.take_output)
 score = Stage("score", "score", stillhouse.score.evaluate.score_test, 2)
 comet = Stage("comet", "comet", stillhouse.score.comet.score_comet)
 perplexity = Stage("perplexity", "perplexity", stillhouse.train.perplexity.score_perplexity)
-robustness = Stage("robustness", "robustness", stillhouse.score.robustness.score_robustness)
-measure = Stage("measure", "measure", stillhouse.score.measure.measure_models)
+robustness = Stage("robustness", "robustness", stillhouse.score.robustness.score_robustness, 2)
+measure = Stage("measure", "measure", stillhouse.score.measure.measure_models, 2)
 
 # The stages of `stillhouse check`. Under the name `train`, a profile treats them as training.
 check_text = Stage("check_text", "generate_text", stillhouse.check.text.write_texts)

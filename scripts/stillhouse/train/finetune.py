@@ -10,7 +10,7 @@ import torch
 from stillhouse.config.recipe import MAX_PIECES
 from stillhouse.corpus.folder import langs_of, rows_of
 from stillhouse.errors import UserError
-from stillhouse.model.adopt import language_settings
+from stillhouse.export.adopt import language_settings
 from stillhouse.runtime.hardware import Compute, choose_precision, keep_freed_memory
 from stillhouse.text.lines import Row, sample_lines
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stillhouse.align.vectors import Vectors, unit
+from stillhouse.embed.vectors import Vectors, unit
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute
 from stillhouse.runtime.progress import Progress, log
@@ -70,7 +70,7 @@ class Encoder:
         import ctranslate2
         from tokenizers import Tokenizer
 
-        from stillhouse.decode.engine import ctranslate2_device
+        from stillhouse.runtime.ctranslate2_device import ctranslate2_device
 
         self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER_FILE))
         self._tokenizer.enable_truncation(_MOST_TOKENS)

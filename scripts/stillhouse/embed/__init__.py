@@ -1,0 +1,1 @@
+"""The sentence encoder, which aligning, mining and cleaning share."""
