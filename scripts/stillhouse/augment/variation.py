@@ -15,7 +15,7 @@ _WORD = re.compile(r"[^\s.,;:!?()\"„“”«»。、，！？؟।]+")
 _LEAST_COUNT, _LEAST_SHARE = 3, 0.5
 
 
-def title_case(line: str, lang: str = "en") -> str:
+def title_case(line: str, lang: str) -> str:
     """Begin each word with a capital."""
     return " ".join(capitalise(word, lang) for word in line.split(" "))
 

@@ -77,7 +77,7 @@ hold_out = Stage("hold_out", "hold_out", stillhouse.corpus.holdout.hold_out, 2)
 deduplicate = Stage(
     "gather", "deduplicate", stillhouse.corpus.deduplicate.deduplicate, keyed_none=["limit"]
 )
-augment = Stage("vary", "augment", stillhouse.augment.corpus.augment_corpus)
+augment = Stage("vary", "augment", stillhouse.augment.corpus.augment_corpus, 2)
 
 subwords = Stage("subwords", "subwords", stillhouse.subwords.learn.learn_subwords)
 binarise = Stage("binarise", "binarise", stillhouse.subwords.binarise.binarise)

@@ -13,6 +13,7 @@ from stillhouse.decode.translator import Translator
 from stillhouse.runtime.hardware import Compute
 from stillhouse.score.metrics import Scorer
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
+from stillhouse.text import capitals
 from stillhouse.text.lines import Row
 
 ROBUSTNESS_FILE = "robustness.json"
@@ -60,8 +61,10 @@ def score_robustness(out: Path, model: Path, test: Path, compute: Compute) -> No
         return output
 
     score("unchanged", list(pairs))
-    score("upper case", [(source.upper(), target) for source, target in pairs])
-    score("title case", [(variation.title_case(source), target) for source, target in pairs])
+    score("upper case", [(capitals.upper(source, langs[0]), target) for source, target in pairs])
+    score(
+        "title case", [(variation.title_case(source, langs[0]), target) for source, target in pairs]
+    )
     score("typos", [(variation.mistyped(source, random), target) for source, target in pairs])
     score("no full stop", [list(map(variation.without_full_stop, pair)) for pair in pairs])
     if lexicon.entries:

@@ -45,7 +45,10 @@ def dot_ends_sentence(before: str, after: str, language: str, has_other_stop: bo
         return False
     script = unicodedata.name(word[-1], "").partition(" ")[0]
     if script in _ALPHABETS or script == "COMBINING":
-        return not _is_cased_abbreviation(last, after, language)
+        is_reply = before.istitle() and len(before) == 2 and before[1] in _VOWELS  # No. Ja. Go.
+        return (is_reply and not after[0].isdigit()) or not _is_cased_abbreviation(
+            last, after, language
+        )
     if script in _SYLLABARIES or last in _SHORT_VERBS.split():
         return True
     is_short = len(last) <= (4 if has_other_stop else 2)
