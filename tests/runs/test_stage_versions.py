@@ -22,10 +22,41 @@ from stillhouse.subwords.vocabulary import Vocabulary
 from stillhouse.text.lines import read_lines
 
 # The version of each stage, and a checksum of what it writes.
-PINS = {}
+PINS = {
+    "read": (3, "c5236766f128"),
+    "score": (2, "203e9c412d40"),
+    "clean": (2, "ce49c33f5346"),
+    "extract": (2, "58b941f70a87"),
+    "align": (2, "a067ced5e61b"),
+    "read_crawled": (1, "b803dbb1b153"),
+    "read_catalogues": (2, "04c080c65aa2"),
+    "read_named": (3, "bb5efe9341ab"),
+    "hold_out": (2, "44e1a25504ad"),
+    "gather": (2, "4cd6bf7beba6"),
+    "subwords": (1, "b4e46470ed06"),
+    "binarise": (1, "8ce3c4b27cde"),
+    "train": (2, "db2ef6b86654"),
+    "adopt_folder": (2, "53d15358c59e"),
+    "test": (3, "18eaf81e62bb"),
+    "adopt_fairseq": (2, "cbb84b1a255b"),
+    "outside": (1, "67d483bf6004"),
+    "language_id": (2, "77d0f6d97d04"),
+    "finetune": (2, "599257765d9b"),
+    "adopt_hub": (2, "f4aa27aa05ca"),
+    "decode": (2, "930d2b028568"),
+    "merge": (1, "825ac180a6e2"),
+    "vary": (2, "ca4a5021ecb7"),
+    "shortlist": (1, "556f0d2ae0d6"),
+    "package": (2, "a1a56a2695cd"),
+    "robustness": (1, "40836c0f1818"),
+    "fertilities": (1, "c95f19cd06cc"),
+    "vectors": (1, "01c1384cb26f"),
+    "hub_encoder": (1, "32752c1c2f8e"),
+    "perplexity": (1, "009b469a96df"),
+}
 # Arithmetic differs between processors. So weights are pinned only by their files' names, training
 # by its loss after a few updates, and decoding by a model that has learnt its toy language whole.
-TRAINING = (2, 3.793)
+TRAINING = (2, 3.735)
 SURE = {**toy.LEARNS, "updates": 400, "validate_every": 400, "label_smoothing": 0}
 NOT_PINNED = {
     "downloads": "fetch fetch_from_hub fetch_named crawl",
@@ -141,12 +172,12 @@ def test_output_is_that_of_its_version(outputs):
         for name, folders in outputs.items()
         if name not in " ".join(NOT_PINNED.values()).split()
     }
-    assert written == PINS, written
+    assert written == PINS, f"PINS = {written}"
 
 
 def test_pinned_model_makes_no_mistake(outputs):
     pairs = list(rows_of(outputs["merge"][0]))
-    assert [toy.in_german(english) for _, english in pairs] == [german for german, _ in pairs]
+    assert [toy.in_german(english) for english, _ in pairs] == [german for _, german in pairs]
 
 
 def test_training_is_that_of_its_version(outputs):

@@ -63,7 +63,7 @@ convert_encoder = Stage("encoder", "convert_encoder", stillhouse.embed.encoder.c
 crawl = Stage("crawl", "crawl", stillhouse.crawl.spider.crawl)
 extract = Stage("extract", "extract", stillhouse.crawl.extract.extract_pages, 2)
 align = Stage("align", "align", stillhouse.crawl.pairs.align_pages, 2)
-mine = Stage("mine", "mine", stillhouse.align.mine.mine_corpora)
+mine = Stage("mine", "mine", stillhouse.align.mine.mine_corpora, 2)
 read = Stage("read", "read", stillhouse.corpus.read.read_source, 3, keyed_none=["columns"])
 read_named = Stage("read_named", "read", stillhouse.corpus.named.read_named, 3)
 read_catalogues = Stage("read_catalogues", "read", stillhouse.corpus.catalogues.read_catalogues, 2)
@@ -75,7 +75,7 @@ language_id = Stage("language_id", "language_id", stillhouse.corpus.langid.train
 clean = Stage("clean", "clean", stillhouse.corpus.clean.clean_corpus, 2, resources=["noise.json"])
 hold_out = Stage("hold_out", "hold_out", stillhouse.corpus.holdout.hold_out, 2)
 deduplicate = Stage(
-    "gather", "deduplicate", stillhouse.corpus.deduplicate.deduplicate, keyed_none=["limit"]
+    "gather", "deduplicate", stillhouse.corpus.deduplicate.deduplicate, 2, keyed_none=["limit"]
 )
 augment = Stage("vary", "augment", stillhouse.augment.corpus.augment_corpus, 2)
 
