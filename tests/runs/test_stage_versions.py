@@ -5,6 +5,7 @@ If this fails, raise the stage's version in graph/stages.py and paste in the new
 
 import hashlib
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -48,7 +49,7 @@ PINS = {
     "vary": (2, "ca4a5021ecb7"),
     "shortlist": (1, "556f0d2ae0d6"),
     "package": (2, "a1a56a2695cd"),
-    "robustness": (1, "40836c0f1818"),
+    "robustness": (2, "40836c0f1818"),
     "fertilities": (1, "c95f19cd06cc"),
     "vectors": (1, "01c1384cb26f"),
     "hub_encoder": (1, "32752c1c2f8e"),
@@ -63,7 +64,11 @@ NOT_PINNED = {
     "the arithmetic of a downloaded model": "encoder mine comet",
     "timings": "measure check_text check_hardware check_lock",
 }
-STAGES = {each.name: each for each in vars(stages).values() if isinstance(each, Stage)}
+STAGES = {
+    stage.name: stage
+    for stage in vars(stages).values()
+    if isinstance(stage, Stage) and not re.search("^publish_|_table$|_report$", stage.rule)
+}
 ODD = [
     "A  cafe\u0301.\tEin Café.",
     "a café\tein Café",
@@ -155,11 +160,7 @@ def outputs(tmp_path_factory):
 
 
 def test_every_stored_stage_is_pinned_or_cannot_be():
-    stored = {
-        name for name, stage in STAGES.items() if not stage.rule.startswith(("publish", "html"))
-    }
-    stored -= {name for name in stored if STAGES[name].rule.endswith("_table")}
-    assert stored == {*PINS, *" ".join(NOT_PINNED.values()).split()}
+    assert set(STAGES) == {*PINS, *" ".join(NOT_PINNED.values()).split()}
 
 
 def test_output_is_that_of_its_version(outputs):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from stillhouse.cli import cached_models
-from stillhouse.cli.corpora import _file, _print, _scratch
+from stillhouse.cli.streams import input_file, print_lines, scratch_folders
 from stillhouse.config.cleaning import Rules
 from stillhouse.corpus.clean import clean_corpus
 from stillhouse.corpus.deduplicate import deduplicate
@@ -42,14 +42,14 @@ def clean(
     rules = Rules(similarity=similarity, skip=skip)
     model = cached_models.language_id(language_id)
     encoder = cached_models.encoder() if similarity and len(langs) == 2 else None
-    with _scratch("piped", "raw", "model", "clean", "distinct") as folders:
+    with scratch_folders("piped", "raw", "model", "clean", "distinct") as folders:
         piped, raw, trained, good, distinct = folders
         with labelled("reading"):
-            write_files(raw, [_file(name, None, piped) for name in files], langs, langs)
+            write_files(raw, [input_file(name, None, piped) for name in files], langs, langs)
         if language_id == "train":
             train_language_id(model := trained, [raw], langs)
         with labelled("checks"), _naming(files):
             clean_corpus(good, raw, rules, model, encoder, compute=Compute(usable_cores(), gpu))
         with labelled("duplicates"):
             deduplicate(distinct, [good], [], langs)
-        _print(read_lines(distinct / TEXT_FILE))
+        print_lines(read_lines(distinct / TEXT_FILE))

@@ -1,54 +1,21 @@
-"""`import`, `clean`, `align` and `crawl`: the workflow's stages on their own."""
+"""`import`, `align` and `crawl`: the workflow's stages on their own."""
 
-import shutil
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from stillhouse.cli import cached_models
+from stillhouse.cli.streams import input_file, print_lines, print_rows, scratch_folders
 from stillhouse.config.sources import NAMED, Limits, Source, is_url, site_or_path
 from stillhouse.corpus.folder import TEXT_FILE
-from stillhouse.corpus.formats.file import File
-from stillhouse.corpus.formats.readers import check_format, format_of
+from stillhouse.corpus.formats.readers import check_format
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.corpus.read import Options, Reader
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute, usable_cores
 from stillhouse.runtime.progress import labelled, log
 from stillhouse.text.languages import closest
-from stillhouse.text.lines import Row, atomic, batched, normalise, read_lines, write_lines
-
-
-def _print(lines: Iterable[str]) -> None:
-    for batch in batched(lines, 1000):
-        sys.stdout.buffer.write("".join(f"{line}\n" for line in batch).encode())
-    sys.stdout.buffer.flush()
-
-
-def _print_rows(rows: Iterable[Row]) -> None:
-    _print(map("\t".join, rows))
-
-
-@contextmanager
-def _scratch(*names: str, inside: Path | None = None) -> Iterator[list[Path]]:
-    with TemporaryDirectory(prefix=".stillhouse.", dir=inside) as root:
-        for name in names:
-            Path(root, name).mkdir()
-        yield [Path(root, name) for name in names]
-
-
-def _file(name: str, kind: str | None, scratch: Path) -> File:
-    """Describe a file to read. Readers look at it more than once, so a pipe is saved first."""
-    path = Path("/dev/stdin" if name == "-" else name)
-    if path.exists() and (name == "-" or not (path.is_file() or path.is_dir())):
-        copy = scratch / f"piped.{len(list(scratch.iterdir()))}"
-        with path.open("rb") as source, copy.open("wb") as target:
-            shutil.copyfileobj(source, target)
-        path = copy
-    return File(path, "standard input" if name == "-" else name, kind or format_of(name))
+from stillhouse.text.lines import atomic, normalise, read_lines, write_lines
 
 
 def import_files(
@@ -71,21 +38,15 @@ def import_files(
         from stillhouse.corpus.named import fetch_named, read_named
 
         library, _, title = name.partition(":")
-        with _scratch("files", "read") as (fetched, read):
+        with scratch_folders("files", "read") as (fetched, read):
             fetch_named(fetched, library, title, langs, codes=dict(codes))
             read_named(read, fetched, langs, {"max_bad_rows": options.max_bad_rows})
-            _print(read_lines(read / TEXT_FILE))
+            print_lines(read_lines(read / TEXT_FILE))
     if local := [name for name in files if name not in named]:
-        with _scratch("files") as (scratch,):
-            funnel, given = Funnel(), [_file(name, kind, scratch) for name in local]
-            _print_rows(Reader(langs, langs, funnel, options).rows(given, scratch))
+        with scratch_folders("files") as (scratch,):
+            funnel, given = Funnel(), [input_file(name, kind, scratch) for name in local]
+            print_rows(Reader(langs, langs, funnel, options).rows(given, scratch))
             log.info(funnel.summary())
-
-
-def clean(**options: Any) -> None:
-    from stillhouse.cli import clean as command
-
-    command.clean(**options)
 
 
 def align(
@@ -106,9 +67,9 @@ def align(
     pairs = [link for link in found if all(link)]
     log.info(f"{len(pairs):,} pairs from {len(texts[0]):,} and {len(texts[1]):,} lines")
     if links:
-        _print(f"{list(ones)}:{list(others)}" for ones, others in found)
+        print_lines(f"{list(ones)}:{list(others)}" for ones, others in found)
         return
-    _print_rows(
+    print_rows(
         [joined([texts[side][n] for n in link[side]], lang) for side, lang in enumerate(langs)]
         for link in pairs
     )
@@ -143,7 +104,7 @@ def crawl(
 
         log.info(f"fetching: {fetch_sites(out / WARC_FILE, urls, langs, bounds).summary()}")
         saved.append(out / WARC_FILE)
-    with _scratch("pages", "pairs", inside=out) as (pages, pairs):
+    with scratch_folders("pages", "pairs", inside=out) as (pages, pairs):
         with labelled("extracting"):
             extract_pages(pages, saved, langs, model)
         with labelled("aligning"):

@@ -4,6 +4,7 @@ import argparse
 import gc
 import json
 import os
+import pkgutil
 import re
 import shutil
 import signal
@@ -79,7 +80,7 @@ def score(outputs: list[Path], ref: list[Path], as_json: bool, **options: Any) -
 
 
 def _stage(name: str) -> Callable[..., None]:
-    """Return a command that loads and calls the function `name` of `corpora`."""
+    """Return a command that loads and calls the function `name`, given as `module:function`."""
 
     def call(**options: Any) -> None:
         from stillhouse.runtime.install import ensure_installed
@@ -88,14 +89,13 @@ def _stage(name: str) -> Callable[..., None]:
         ensure_installed(gpu=options.get("gpu", False), fairseq=False)
         from pydantic import ValidationError
 
-        from stillhouse.cli import corpora
-
+        function = pkgutil.resolve_name(f"stillhouse.cli.{name}")
         report_to_stderr()
         langs = options["langs"]
         if len(langs) > 2 or len(set(langs)) < len(langs):
             raise UserError("--langs takes two different languages, or one for monolingual text")
         try:
-            getattr(corpora, name)(**options)
+            function(**options)
         except ValidationError as error:
             problem = error.errors()[0]
             option = str(problem["loc"][0]).replace("_", "-")
@@ -141,7 +141,9 @@ def _add_text_commands(commands: Any) -> None:
             command.add_argument("--language-id", default="lid.176", metavar="MODEL", help=choices)
         return command
 
-    command = add("import", "print any corpus file as tab-separated pairs", "import_files", "+")
+    command = add(
+        "import", "print any corpus file as tab-separated pairs", "corpora:import_files", "+"
+    )
     names = "a file, a folder, a glob, `-`, or opus:NAME, mtdata:NAME or sacrebleu:NAME"
     command.add_argument("files", nargs="+", metavar="FILE", help=names)
     command.add_argument("--format", dest="kind", help="such as tsv, if the name does not say it")
@@ -158,14 +160,14 @@ def _add_text_commands(commands: Any) -> None:
     share = "the largest share of unreadable rows to drop (default: 0.01)"
     command.add_argument("--max-bad-rows", metavar="SHARE", help=share)
 
-    command = add("crawl", "find the pairs on web sites", "crawl", 2)
+    command = add("crawl", "find the pairs on web sites", "corpora:crawl", 2)
     command.add_argument("places", nargs="+", metavar="URL", help="or a WARC file or a folder")
     command.add_argument("--out", type=Path, required=True, metavar="DIR")
     command.add_argument("--fast", action="store_true", help="align without a model")
     for limit, meaning in _LIMITS.items():
         command.add_argument(f"--{limit}", default=argparse.SUPPRESS, metavar="N", help=meaning)
 
-    command = add("align", "align two texts of one sentence a line", "align", 2)
+    command = add("align", "align two texts of one sentence a line", "corpora:align", 2)
     command.add_argument("source", type=Path, metavar="SRC")
     command.add_argument("target", type=Path, metavar="TGT")
     command.add_argument("--links", action="store_true", help="print line numbers, as [0]:[0, 1]")
@@ -173,7 +175,7 @@ def _add_text_commands(commands: Any) -> None:
     ways.add_argument("--fast", action="store_true", help="align without a model")
     ways.add_argument("--mine", action="store_true", help="find translations in any order")
 
-    command = add("clean", "print the pairs that pass cleaning", "clean", "+")
+    command = add("clean", "print the pairs that pass cleaning", "clean:clean", "+")
     command.add_argument("files", nargs="+", metavar="PAIRS", help="files as for import, or `-`")
     command.add_argument("--similarity", action="store_true", help="add the sentence encoder")
     command.add_argument(
