@@ -149,7 +149,7 @@ def test_mistakes_name_the_key_and_the_choices(path, value, message):
             toy.system(["real"], pairs=["en-de"], init="teacher"),
             "give teacher `pairs`",
         ),
-        ("corpora/real/clean", {"skip": ["typos"]}, "no check 'typos'; choose from empty, too"),
+        ("corpora/real/clean", {"skip": ["typos"]}, "no check 'typos'; choose from .*too long"),
         ("corpora/real/format", "doc", "real.format: no format doc; choose from txt, tsv"),
         ("corpora/real/langs", ["en", "fr"], "baseline.data: no corpus has text for en-de"),
     ],
