@@ -8,9 +8,9 @@ run: install
 
 install: .venv/installed
 
-# Two files at a time, and then the tests that time themselves or share one Slurm.
+# Three files at a time, as the cluster's tests mostly wait. Then those that go by the clock.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not alone"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder -m "not alone"
 	$(BIN)/pytest -m alone
 
 lint: .venv/installed-dev

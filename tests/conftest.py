@@ -24,6 +24,15 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file's tests on one worker, where they share fixtures, and start the long ones."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    items.sort(key=lambda item: item.path.parent.name != "runs")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("STILLHOUSE_TEST_DATA", ROOT.parent / "shared/data"))

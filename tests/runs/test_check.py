@@ -27,7 +27,7 @@ from stillhouse.plan.speeds import UPDATE_LIMIT_SECONDS, Speeds
 from stillhouse.plan.workload import Workload
 from stillhouse.runtime.hardware import Compute
 
-pytestmark = pytest.mark.alone
+pytestmark = pytest.mark.xdist_group("cluster")
 needs_slurm = pytest.mark.skipif(
     not os.environ.get("STILLHOUSE_TEST_SLURM"), reason="no test Slurm"
 )
@@ -49,6 +49,7 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.alone
 def test_check_passes_here_and_plan_uses_its_speeds(project, monkeypatch):
     config = toy.one_system({"updates": 10**6, "batch_tokens": 512})
     toy.build(project, config, until="train")

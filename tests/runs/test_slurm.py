@@ -25,7 +25,7 @@ from stillhouse.errors import UserError
 from stillhouse.plan.costs import Cost, Costs
 from stillhouse.runtime.hardware import Compute
 
-pytestmark = pytest.mark.alone
+pytestmark = pytest.mark.xdist_group("cluster")
 needs_slurm = pytest.mark.skipif(
     not os.environ.get("STILLHOUSE_TEST_SLURM"), reason="no test Slurm"
 )
@@ -221,6 +221,7 @@ def test_only_a_submitted_job_is_requeued_and_only_after_progress(
     assert wait_for(lambda: asked.read_text() == expected, 5)
 
 
+@pytest.mark.alone
 def test_fine_tuning_saves_by_the_clock_and_so_can_be_requeued(project, command, monkeypatch):
     import transformers
 
@@ -339,6 +340,7 @@ def test_two_nodes_train_together_on_fewer_cores_than_they_want(project, needing
 
 
 @needs_slurm
+@pytest.mark.alone
 def test_training_longer_than_the_time_limit_needs_no_help(project):
     training = {"minutes": 0.9, "batch_tokens": 512, "validate_every": 50, "patience": 10_000}
     config = toy.one_system(training, hardware={"device": "cpu", "devices": 2})
