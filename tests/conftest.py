@@ -24,6 +24,11 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parents[1]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Name a file's content by its argument. An archive holds the time, and workers must agree."""
+    return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 200) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep each file's tests on one worker, where they share fixtures, and start the long ones."""

@@ -146,7 +146,6 @@ def test_any_text_survives_each_format(tmp_path_factory, rows):
         ("a.zip", zipped(SIDES)[:-30], "a.zip: "),
         ("a.zip", zipped({"a.tsv": bytes(150_000_000)}), "unpacks to over 200 times its size"),
     ],
-    ids=lambda value: str(value[:20]),
 )
 def test_bad_files_name_the_cause(read, name, content, message):
     with pytest.raises(UserError, match=message):

@@ -86,7 +86,6 @@ def test_tables_as_people_save_them(read, content):
         (b"x" * (text.MAX_LINE_BYTES + 1), "longer than"),
         (gzip.compress(b"a\tb\n" * 1000)[:-10], "file0: .*ended before"),  # P14
     ],
-    ids=lambda value: str(value[:20]),
 )
 def test_bad_files_name_the_cause(read, content, message):
     with pytest.raises(UserError, match=message):
