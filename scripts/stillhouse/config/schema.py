@@ -8,19 +8,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from stillhouse.config.cleaning import DEFAULT_ENCODER, Clean
 from stillhouse.config.recipe import Settings
 from stillhouse.config.sources import Corpus, HeldOut
+from stillhouse.config.subwords import Subwords
 from stillhouse.config.systems import AnySystem, Hardware, Reused, Switch, Trained
-from stillhouse.config.values import Name, Names, Pairs
-
-
-class Subwords(Settings):
-    """One BPE model for the two languages of a pair."""
-
-    size: Annotated[int, Field(ge=400, le=256_000)] = 8000
-    """The most pieces. A small corpus gets fewer."""
-    sample: PositiveInt = 2_000_000
-    """The most lines that it learns from."""
-    corpora: Names | None = None
-    """The corpora it learns from (default: all). Pin them, and a new corpus changes no model."""
+from stillhouse.config.values import Name, Pairs
 
 
 class Benchmark(Settings):

@@ -1,0 +1,19 @@
+"""The settings of the subword model."""
+
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from stillhouse.config.recipe import Settings
+from stillhouse.config.values import Names
+
+
+class Subwords(Settings):
+    """One BPE model for the two languages of a pair."""
+
+    size: Annotated[int, Field(ge=400, le=256_000)] = 8000
+    """The most pieces. A small corpus gets fewer."""
+    sample: PositiveInt = 2_000_000
+    """The most lines that it learns from."""
+    corpora: Names | None = None
+    """The corpora it learns from (default: all). Pin them, and a new corpus changes no model."""
