@@ -44,6 +44,7 @@ class Translator:
         paragraphs: bool = True,
         engine: Engine | None = None,
         gpus: int = 1,
+        guards: bool = True,
     ) -> None:
         """Load the model.
 
@@ -58,7 +59,7 @@ class Translator:
         self.search = Search(self.beam, None if beam else info.sample, iterations=info.iterations)
         hub = info.hub
         self._vocabulary = HubTokenizer(folder, hub) if hub else Vocabulary(folder / MODEL_FILE)
-        self._guards = Guards(folder, info) if info.guards else None
+        self._guards = Guards(folder, info) if info.guards and guards else None
         if engine:
             self._engine = engine
         elif info.engine == "ctranslate2":
