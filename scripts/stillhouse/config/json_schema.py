@@ -67,7 +67,7 @@ def json_schema() -> str:
     preset = {"enum": list(presets()), "description": "A preset's name."}
     parts["Shape"]["properties"]["preset"] = preset
     parts["Shape"]["required"] = ["preset"]
-    parts["Trained"]["required"].remove("training")
+    parts["Trained"]["required"] = ["data"]
     for key, short in {"model": preset, "training": {"type": "null"}}.items():
         setting = parts["Trained"]["properties"][key]
         setting["anyOf"] = [{"$ref": setting.pop("$ref")}, short]

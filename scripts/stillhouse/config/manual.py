@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from stillhouse.config import cleaning, data, recipe, schema, sources, systems
+from stillhouse.config import cleaning, data, recipe, schema, sources, subwords, systems
 from stillhouse.config.json_schema import json_schema
 from stillhouse.config.other_names import OTHER_NAMES
 from stillhouse.config.presets import presets
@@ -36,7 +36,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "`clean` and `corpora.NAME.clean`": cleaning.Rules,
     "`clean` only": cleaning.Clean,
     "`clean.language_id`": cleaning.LanguageIdModel,
-    "`subwords`": schema.Subwords,
+    "`subwords`": subwords.Subwords,
     "`budget`": schema.Budget,
     "`benchmark`": schema.Benchmark,
     "Any system": systems.System,
@@ -74,7 +74,7 @@ def _choices(annotation: Any) -> list[str]:
 
 
 def _row(name: str, field: FieldInfo) -> str:
-    default = "required" if field.is_required() and name != "training" else ""
+    default = "required" if field.is_required() and name not in ("model", "training") else ""
     if not field.is_required() and not isinstance(field.default, BaseModel | dict | list | None):
         default = "`" + json.dumps(to_jsonable_python(field.default)).strip('"') + "`"
     choices = ", ".join(_choices(field.annotation))

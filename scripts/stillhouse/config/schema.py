@@ -8,8 +8,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from stillhouse.config.cleaning import DEFAULT_ENCODER, Clean
 from stillhouse.config.recipe import Settings
 from stillhouse.config.sources import Corpus, HeldOut
+from stillhouse.config.starting_points import Systems, members_of
 from stillhouse.config.subwords import Subwords
-from stillhouse.config.systems import AnySystem, Hardware, Reused, Switch, Trained
+from stillhouse.config.systems import Hardware, Switch, Trained
 from stillhouse.config.values import Name, Pairs
 
 
@@ -48,7 +49,7 @@ class Experiment(Settings):
     """The validation set, which picks checkpoints and stops training."""
     tests: Annotated[dict[Name, HeldOut], Field(min_length=1)]
     """Test sets, by name."""
-    systems: Annotated[dict[Name, AnySystem], Field(min_length=1)]
+    systems: Systems
     """The systems to build and score, by name."""
     baseline: Name | None = None
     """The system that the others are tested against (default: `baseline`, else the first)."""
@@ -73,11 +74,7 @@ class Experiment(Settings):
 
     def members(self, name: str) -> list[Trained]:
         """Return the trained systems behind a system, once for each of its models."""
-        system = self.systems[name]
-        if isinstance(system, Reused):
-            return [member for each in system.weights for member in self.members(each)]
-        assert isinstance(system, Trained), "checked with the config"
-        return [system] * system.ensemble
+        return members_of(self.systems, name)
 
 
 class CheckRun(Settings):
