@@ -21,6 +21,7 @@ ALL = [
     "scoring",
     "interfaces",
     "demo",
+    "fidelity",
     "scale",
     "cleaning",
     "sentences",
