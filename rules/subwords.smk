@@ -4,9 +4,10 @@ job = Lookup(this_run, "subwords")
 
 
 rule subwords:
-    """Learn one SentencePiece model and its fairseq dictionary for all the languages."""
+    """Learn one SentencePiece model and its fairseq dictionary for all the languages, or take a given one."""
     input:
         corpora=job.input("corpora"),
+        model=job.input("model"),
         config=job.config,
     output:
         directory(WORK / "subwords/{languages}"),

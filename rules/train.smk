@@ -106,6 +106,7 @@ rule package:
         members=job.input("members"),
         shortlist=job.input("shortlist"),
         augmented=job.input("augmented"),
+        origin=job.input("origin"),
         language_model=job.input("language_model"),
         valid=job.input("valid"),
         config=job.config,

@@ -31,7 +31,9 @@ def check_references(experiment: Experiment) -> None:
     for name in experiment.subwords.corpora or []:
         _check("subwords.corpora", name, "corpus", experiment.corpora)
     needs = {}
-    trained = [name for name, each in experiment.systems.items() if isinstance(each, Trained)]
+    trained = [
+        name for name, each in experiment.systems.items() if isinstance(each, Trained | Existing)
+    ]
     for name, system in experiment.systems.items():
         if name == COPY_SYSTEM or (name.rpartition(".seed")[2].isdigit() and ".seed" in name):
             raise UserError(f"config: systems.{name}: the score table uses that name itself")
@@ -41,7 +43,7 @@ def check_references(experiment: Experiment) -> None:
             if key in DATA_KINDS:
                 _check(f"systems.{name}.data.with", other, "system", experiment.systems)
             else:
-                _check(f"systems.{name}.{key}", other, "trained system", trained)
+                _check(f"systems.{name}.{key}", other, "trained or pretrained system", trained)
     scored = [name for name, system in experiment.systems.items() if system.scored]
     rows = {"baseline": experiment.baseline, "budget.against": experiment.budget.against}
     for key, row in rows.items():
@@ -65,6 +67,8 @@ def _check_text(key: str, system: System, experiment: Experiment, parallel: list
             _check(f"{key}.translations", name, "test set", experiment.tests)
     elif isinstance(system, Outside) and len(experiment.tests) > 1:
         raise UserError(f"config: {key}.translations: give a file for each test set, by its name")
+    for name in getattr(getattr(system, "shortlist", None), "corpora", None) or []:
+        _check(f"{key}.shortlist.corpora", name, "parallel corpus", parallel)
     if not isinstance(system, Trained):
         return
     if experiment.valid is None:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, PositiveInt
 
 from stillhouse.config.recipe import Settings
-from stillhouse.config.values import Names
+from stillhouse.config.values import Names, Template
 
 
 class Subwords(Settings):
@@ -17,3 +17,5 @@ class Subwords(Settings):
     """The most lines that it learns from."""
     corpora: Names | None = None
     """The corpora it learns from (default: all). Pin them, and a new corpus changes no model."""
+    model: Template | None = None
+    """A SentencePiece model of your own, to use in place of learning one."""

@@ -1,5 +1,6 @@
 """The kinds of system: trained here, made from others' weights, or made elsewhere."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -9,6 +10,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     Tag,
     model_validator,
 )
@@ -16,7 +18,7 @@ from pydantic import (
 from stillhouse.config.data import Data, Distill, Synthetic
 from stillhouse.config.presets import with_preset
 from stillhouse.config.recipe import Beam, Export, Sample, Settings, Shape, Share, Training
-from stillhouse.config.values import Language, Name, Names, Pair, Pairs, Template, listed
+from stillhouse.config.values import Language, Name, Names, Pair, Pairs, Template, fill, listed
 
 # `true` stands for a mapping's defaults, `false` for no mapping, and a name for `{with: NAME}`.
 Switch = BeforeValidator(lambda value: {} if value is True else None if value is False else value)
@@ -44,6 +46,8 @@ class Shortlist(Settings):
     """The commonest target pieces, which are always allowed."""
     aligned: NonNegativeInt = 20
     """For each source piece, the target pieces that are most often aligned with it."""
+    corpora: Names | None = None
+    """Parallel corpora to count it from (default: the model's training text)."""
 
 
 class Robust(Settings):
@@ -67,7 +71,7 @@ class WordTeacher(Settings):
     """Word-level distillation."""
 
     by: Name = Field(alias="with")
-    """The trained system whose distribution over each next piece is learnt."""
+    """The trained or pretrained system whose distribution over each next piece is learnt."""
     weight: Annotated[float, Field(gt=0, le=1)] = 0.5
     """Its share of the loss. The training text has the rest."""
 
@@ -156,7 +160,8 @@ class Trained(Shipped):
     """A system that the workflow trains."""
 
     model: Shape
-    """A preset's name, or `{preset: NAME, ...}` with the settings to change."""
+    """A preset's name, or `{preset: NAME, ...}` with the settings to change. Without a preset, it \
+is the shape of `init`, which is then [fine-tuned](systems.md#go-on-from-a-model)."""
     data: Annotated[
         list[Data],
         BeforeValidator(listed),
@@ -168,7 +173,7 @@ class Trained(Shipped):
     pairs: Pairs | None = None
     """Train one model for all these directions, with a tag for the target language."""
     init: Name | None = None
-    """Start from this system's weights and subwords. It may be deeper and wider."""
+    """Start from a trained or pretrained system's weights and subwords. It may be larger."""
     embeddings: Embeddings | None = None
     """Start from static embeddings."""
     teacher: Annotated[WordTeacher | None, _Named] = None
@@ -202,7 +207,7 @@ class Reused(Shipped):
     """Trained weights, to translate with in another way."""
 
     weights: Names
-    """A trained system, or several as an ensemble."""
+    """A trained or pretrained system, or several as an ensemble."""
 
 
 class Tuning(Settings):
@@ -231,6 +236,14 @@ class Existing(System):
     """A Hugging Face model's code for a language, as in `{fa: prs_Arab}` (default: the closest)."""
     finetune: Tuning | None = None
     """Fine-tune a Hugging Face model first."""
+
+    _paths: list[Path] = PrivateAttr([])  # its models for the experiment's pairs
+
+    def place(self, pair: tuple[str, str]) -> str | None:
+        """Return the path or name of its model for a direction, if it has one."""
+        models = self.pretrained
+        template = models if isinstance(models, str) else models.get("-".join(pair))
+        return template and fill(template, pair)
 
 
 class Outside(System):

@@ -37,7 +37,7 @@ _SOURCE_SHARE = 2 / 3  # of a model's positions, as a translation can be longer 
 def adopt_folder(out: Path, model: Path, source: str, target: str, beam: int | None) -> None:
     """Copy a model folder that Stillhouse wrote."""
     info = read_model_info(model)
-    _check_direction(model, (info.source, info.target), (source, target))
+    check_direction(model, (info.source, info.target), (source, target))
     shutil.copytree(model, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
     replace(info, source=source, target=target, beam=beam or info.beam).save(out)
 
@@ -61,7 +61,7 @@ def adopt_fairseq(
     except (pickle.UnpicklingError, RuntimeError, KeyError) as error:
         cause = str(error).partition("WeightsUnpickler error:")[2].strip().split("\n")[0] or error
         raise UserError(f"{checkpoint} is not a checkpoint of plain weights: {cause}") from None
-    _check_direction(
+    check_direction(
         checkpoint, (config.task.source_lang, config.task.target_lang), (source, target)
     )
     positions = [
@@ -128,7 +128,7 @@ def language_settings(
             raise ValueError(f"its config has no task {task}")
         return {"prompt": tasks[task]["prefix"]}
     if config.model_type == "marian":
-        _check_direction(model, (tokenizer.source_lang, tokenizer.target_lang), asked)
+        check_direction(model, (tokenizer.source_lang, tokenizer.target_lang), asked)
         tags = [piece for piece in tokenizer.get_vocab() if re.fullmatch(">>.+<<", piece)]
         return {"prompt": _code_for(target, tags, chosen[target]) if tags else ""}
     tokens = [*getattr(tokenizer, "lang_code_to_token", {}).values(), *tokenizer.all_special_tokens]
@@ -149,7 +149,7 @@ def _code_for(lang: str, tokens: list[str], override: str | None = None) -> str:
     return named[best]
 
 
-def _check_direction(model: Path, found: tuple[str | None, ...], wanted: tuple[str, str]) -> None:
+def check_direction(model: Path, found: tuple[str | None, ...], wanted: tuple[str, str]) -> None:
     """Refuse a model for other languages. A name such as `src`, or a family's, says nothing."""
     for has, needs in zip(found, wanted, strict=True):
         language = base_language(has or "")

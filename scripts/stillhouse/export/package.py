@@ -1,6 +1,7 @@
 """Make a self-contained model folder from trained checkpoints."""
 
 import shutil
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,7 @@ from stillhouse.config.recipe import Export
 from stillhouse.config.systems import Fusion
 from stillhouse.corpus.folder import column_of
 from stillhouse.decode.translator import Translator
+from stillhouse.errors import UserError
 from stillhouse.model.convert import write_ctranslate2
 from stillhouse.model.folder import (
     CHECKPOINT_FILE,
@@ -28,7 +30,9 @@ from stillhouse.subwords.vocabulary import (
     Vocabulary,
     language_tag,
 )
+from stillhouse.text.capitals import lower
 from stillhouse.text.casing import CASING_FILE
+from stillhouse.text.lines import read_lines, write_lines
 
 _FUSION_WEIGHTS = (0.0, 0.05, 0.1, 0.2, 0.3)
 _TUNING_LINES = 500
@@ -45,6 +49,7 @@ def package_model(
     direction: tuple[str, str] | None = None,
     guards: bool = True,
     augmented: Path | None = None,
+    origin: Path | None = None,
     shortlist: Path | None = None,
     language_model: Path | None = None,
     fusion: Fusion | None = None,
@@ -53,8 +58,8 @@ def package_model(
     """Write the model folder of one trained model or an ensemble, with its decoding settings.
 
     `direction` picks one of a multilingual model's. `augmented` is the training text whose casing
-    the guards use. With `valid`, the fused language model's weight is tuned on it. An export for
-    CTranslate2 has no checkpoint.
+    the guards use. `origin` is the pretrained model that this one goes on from. With `valid`, the
+    fused language model's weight is tuned on it. An export for CTranslate2 has no checkpoint.
     """
     infos = [read_model_info(member) for member in members]
     info = replace(
@@ -79,6 +84,10 @@ def package_model(
     for folder, name in [*files, (shortlist, SHORTLIST_FILE), (augmented, CASING_FILE)]:
         if folder:
             shutil.copyfile(folder / name, out / name)
+    if origin:
+        info = _with_origin(out, info, origin)
+    if info.engine == "fairseq" and (export == "int8" or shortlist):
+        raise UserError("CTranslate2 cannot run this model; remove `export: int8` and `shortlist`")
     if info.engine == "fairseq" or not export:
         for number, member in enumerate(members, 1):
             name = CHECKPOINT_FILE if len(members) == 1 else f"checkpoint{number}.pt"
@@ -92,6 +101,34 @@ def package_model(
         pieces = Vocabulary(out / MODEL_FILE).pieces
         write_ctranslate2(out, weights, info.shape, pieces, info.weights)
     (_tuned(out, info, valid) if valid else info).save(out)
+
+
+def _with_origin(out: Path, info: ModelInfo, origin: Path) -> ModelInfo:
+    """Add what a pretrained model learnt from its text, which is no longer in the experiment.
+
+    That is the usual case of its words, its shortlist, and the lengths of line that it can read.
+    """
+    earlier = read_model_info(origin)
+    if info.guards and (origin / CASING_FILE).exists():
+        files = [folder / CASING_FILE for folder in (origin, out)]
+        words = [word for file in files if file.exists() for word in read_lines(file)]
+        forms: dict[str, str] = {}
+        for word in words:
+            forms.setdefault(lower(word, info.source).casefold(), word)
+        write_lines(out / CASING_FILE, forms.values())
+    if info.shortlist and (origin / SHORTLIST_FILE).exists():
+        allowed: dict[str, list[str]] = defaultdict(list)
+        for folder in (origin, out):
+            for line in read_lines(folder / SHORTLIST_FILE):
+                piece, _, targets = line.partition("\t")
+                allowed[piece] += filter(None, targets.split(" "))
+        lines = (f"{piece}\t{' '.join(dict.fromkeys(each))}" for piece, each in allowed.items())
+        write_lines(out / SHORTLIST_FILE, lines)
+    return replace(
+        info,
+        usual_pieces=max(info.usual_pieces, earlier.usual_pieces),
+        most_pieces=max(info.most_pieces, earlier.most_pieces),
+    )
 
 
 def _copy_checkpoint(folder: Path, copy: Path, info: ModelInfo) -> None:

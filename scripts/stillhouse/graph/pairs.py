@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from stillhouse.config.values import split_pair
+from stillhouse.config.values import fill, split_pair
 from stillhouse.graph import stages
 from stillhouse.graph.corpora import CorpusJobs
 from stillhouse.graph.jobs import COMPUTE, Graph
+from stillhouse.runtime.digests import file_sha256
 
 Pair = tuple[str, str]
 
@@ -19,17 +20,23 @@ def languages_of(pairs: Iterable[Pair]) -> list[str]:
 
 @dataclass(frozen=True)
 class Subwords:
+    """The job that makes a subword model, and the languages that the model is for."""
+
     path: Path
     langs: list[str]
     multilingual: bool  # it has a tag for each language
+    learnt: bool = True  # from the experiment's text
 
 
 class PairJobs:
+    """Adds the jobs that prepare text and subwords, each once for all the systems."""
+
     def __init__(self, graph: Graph) -> None:
         self.graph, self.experiment = graph, graph.experiment
         self.pairs = list(map(split_pair, dict.fromkeys(self.experiment.pairs)))
         self._corpora: dict[tuple[frozenset[str], bool], CorpusJobs] = {}
         self._subwords: dict[tuple[tuple[Pair, ...], bool], Subwords] = {}
+        self._given: dict[tuple[object, ...], Subwords] = {}
 
     def corpora(self, pair: Pair, multilingual: bool = False) -> CorpusJobs:
         """Give a pair's corpora. A multilingual model's lack every pair's held-out sentences."""
@@ -41,7 +48,12 @@ class PairJobs:
         return self._corpora[key]
 
     def subwords(self, pairs: list[Pair], multilingual: bool) -> Subwords:
-        """Learn one subword model for all the languages of these pairs."""
+        """Learn one subword model for all the languages of these pairs, or take the user's."""
+        if template := self.experiment.subwords.model:
+            file = self.graph.user_file(
+                "subwords.model", fill(template, self.corpora(pairs[0]).pair)
+            )
+            return self.given_subwords(file, languages_of(pairs), multilingual)
         unordered = tuple(sorted({(min(pair), max(pair)) for pair in pairs}))
         if (unordered, multilingual) not in self._subwords:
             settings, langs = self.experiment.subwords, languages_of(pairs)
@@ -58,9 +70,19 @@ class PairJobs:
             self._subwords[unordered, multilingual] = Subwords(path, langs, multilingual)
         return self._subwords[unordered, multilingual]
 
+    def given_subwords(self, file: Path, langs: list[str], multilingual: bool) -> Subwords:
+        """Take a subword model from a file. Files with the same content are the same subwords."""
+        key = (file_sha256(file) if file.is_file() else file, multilingual, *langs)
+        if key not in self._given:
+            call = stages.import_subwords(model=file, targets=langs if multilingual else None)
+            path = self.graph.add("-".join(langs) + ".given", call)
+            self._given[key] = Subwords(path, langs, multilingual, learnt=False)
+        return self._given[key]
+
     def binarise(self, corpus: Path, subwords: Subwords) -> Path:
         call = stages.binarise(corpus=corpus, subwords=subwords.path, compute=COMPUTE)
-        return self.graph.add(corpus.name + f".{subwords.path.name}" * subwords.multilingual, call)
+        usual = subwords.learnt and not subwords.multilingual
+        return self.graph.add(corpus.name + f".{subwords.path.name}" * (not usual), call)
 
     @cached_property
     def language_id(self) -> Path | None:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     import stillhouse.export.adopt
     import stillhouse.export.card
     import stillhouse.export.package
+    import stillhouse.export.weights
     import stillhouse.model.hub_encoder
     import stillhouse.report.counts
     import stillhouse.report.efficiency
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     import stillhouse.score.measure
     import stillhouse.score.robustness
     import stillhouse.subwords.binarise
+    import stillhouse.subwords.given
     import stillhouse.subwords.learn
     import stillhouse.subwords.vectors
     import stillhouse.subwords.word_alignment
@@ -80,6 +82,7 @@ deduplicate = Stage(
 augment = Stage("vary", "augment", stillhouse.augment.corpus.augment_corpus, 2)
 
 subwords = Stage("subwords", "subwords", stillhouse.subwords.learn.learn_subwords)
+import_subwords = Stage("given_subwords", "subwords", stillhouse.subwords.given.import_subwords)
 binarise = Stage("binarise", "binarise", stillhouse.subwords.binarise.binarise)
 shortlist = Stage("shortlist", "shortlist", stillhouse.subwords.word_alignment.write_shortlist)
 fertilities = Stage(
@@ -102,6 +105,7 @@ import_fairseq = Stage(
 import_hub = Stage(
     "adopt_hub", "import_model", stillhouse.export.adopt.adopt_hub, 2, keyed_none=["beam"]
 )
+folder_weights = Stage("folder_weights", "import_model", stillhouse.export.weights.folder_weights)
 decode = Stage("decode", "decode", stillhouse.decode.shards.decode_shard, 2)
 merge = Stage("merge", "merge", stillhouse.decode.shards.merge_shards)
 

@@ -11,12 +11,11 @@ from stillhouse.config.systems import (
     Shipped,
     Shortlist,
     Trained,
-    Tuning,
 )
-from stillhouse.config.values import fill, split_pair
+from stillhouse.config.values import split_pair
 from stillhouse.errors import UserError
 from stillhouse.graph import stages
-from stillhouse.graph.jobs import COMPUTE, WORK
+from stillhouse.graph.imports import ImportJobs
 from stillhouse.graph.pairs import Pair, PairJobs, languages_of
 from stillhouse.graph.training import Model, TrainingJobs
 
@@ -24,6 +23,8 @@ _FOR_SHIPPING = ("beam", "sample", "export", "shortlist", "engine")
 
 
 class SystemJobs:
+    """Adds the jobs that make model folders: to ship and score, or to write synthetic text."""
+
     def __init__(self, pairs: PairJobs) -> None:
         self.experiment, self.graph, self.pairs = pairs.experiment, pairs.graph, pairs
         self.training = TrainingJobs(pairs, self._translator)
@@ -32,6 +33,12 @@ class SystemJobs:
         """Say whether a system has this direction. It may be for some pairs or languages only."""
         system, direction = self.experiment.systems[name], "-".join(pair)
         if system.only and direction not in system.only:
+            return False
+        if isinstance(system, Reused) and not all(
+            self.exists(each, pair)
+            for each in system.weights
+            if isinstance(self.experiment.systems[each], Existing)
+        ):
             return False
         if isinstance(system, Shipped):
             known = [each.pairs for each in self.experiment.members(name) if each.pairs]
@@ -46,14 +53,14 @@ class SystemJobs:
         system = self.experiment.systems[name]
         if isinstance(system, Reused):
             return [member for each in system.weights for member in self.members(each, pair)]
-        assert isinstance(system, Trained)
-        return [self.training.train(name, pair, repeat, n, round_) for n in range(system.ensemble)]
+        count = len(self.experiment.members(name))
+        return [self.training.train(name, pair, repeat, n, round_) for n in range(count)]
 
     def model(self, name: str, pair: Pair, repeat: int = 0) -> Path:
         """Make the model folder as it is shipped."""
         system = self.experiment.systems[name]
         if isinstance(system, Existing):
-            return self._import(name, system, pair, "", system.beam)
+            return ImportJobs(self.pairs, name, pair).folder("", system.beam)
         assert isinstance(system, Shipped)
         suffix = f".seed{repeat + 1}" * (repeat > 0)
         return self._package(name, system, pair, suffix, self.members(name, pair, repeat))
@@ -65,7 +72,8 @@ class SystemJobs:
         """
         system, hardware = self.experiment.systems[name], self.training.hardware(name)
         if isinstance(system, Existing):
-            return self._import(name, system, pair, ".plain" * bool(system.beam), None), hardware
+            suffix = ".plain" * bool(system.beam)
+            return ImportJobs(self.pairs, name, pair).folder(suffix, None), hardware
         assert isinstance(system, Shipped)
         suffix = f".round{round_}" * bool(round_)
         if isinstance(system, Trained) and any(getattr(system, key) for key in _FOR_SHIPPING):
@@ -104,6 +112,7 @@ class SystemJobs:
             direction=pair if first.subwords.multilingual else None,
             guards=guards,
             augmented=next(augmented, None),
+            origin=first.origin,
             shortlist=self._shortlist(name, system.shortlist, pair, first),
             language_model=fused[0].path if fused else None,
             fusion=fusion,
@@ -114,7 +123,10 @@ class SystemJobs:
     def _shortlist(
         self, name: str, sizes: Shortlist | None, pair: Pair, model: Model
     ) -> Path | None:
-        """Count a shortlist from the model's training text, if the system has one."""
+        """Count the system's shortlist, by default from its model's training text.
+
+        A pretrained model has none, so the experiment's parallel corpora stand in for it.
+        """
         if not sizes:
             return None
         data = [
@@ -122,6 +134,11 @@ class SystemJobs:
             for dataset in model.datasets
             if dataset.pair == pair or (dataset.pair[1] == pair[1] and not sizes.aligned)
         ]
+        if sizes.corpora or not model.datasets:
+            corpora = self.pairs.corpora(pair, model.subwords.multilingual)
+            names = corpora.usable(sizes.corpora or list(self.experiment.corpora), corpora.langs)
+            texts = [corpora.training_text(names, corpora.langs)] if names else []
+            data = [self.pairs.binarise(text, model.subwords) for text in texts]
         if not data:
             raise UserError(
                 f"config: systems.{name}.shortlist: there are no {'-'.join(pair)} pairs to align"
@@ -135,64 +152,3 @@ class SystemJobs:
             aligned=sizes.aligned,
         )
         return self.graph.add(f"{'-'.join(pair)}.{name}", call)
-
-    def _import(
-        self, name: str, system: Existing, pair: Pair, suffix: str, beam: int | None
-    ) -> Path:
-        """Make a model folder from a model that was made elsewhere."""
-        key, direction, models = f"systems.{name}.pretrained", "-".join(pair), system.pretrained
-        if isinstance(models, dict) and direction not in models:
-            raise UserError(f"config: {key} has no model for {direction}, and one is needed")
-        where = fill(models if isinstance(models, str) else models[direction], pair)
-        path, (source, target) = Path(where).expanduser(), pair
-
-        def local(file: Path | str) -> Path:
-            return self.graph.user_file(key, file, folder_allowed=True)
-
-        if path.suffix == ".pt" or path.is_file():
-            joint = path.with_name("dict.txt")
-            dictionaries = [path.with_name(f"dict.{lang}.txt") for lang in pair]
-            call = stages.import_fairseq(
-                checkpoint=local(path),
-                subwords=local(fill(system.subwords or str(path.with_name("spm.model")), pair)),
-                dictionaries=[local(joint if joint.exists() else each) for each in dictionaries],
-                source=source,
-                target=target,
-                beam=beam,
-            )
-        elif (path / "model.json").exists():
-            call = stages.import_folder(model=local(path), source=source, target=target, beam=beam)
-        else:
-            model = self.pairs.corpora(pair).sources.hub_model(key, where)
-            if system.finetune:
-                model = self._finetune(name, system.finetune, pair, model, system.codes)
-            call = stages.import_hub(
-                model=model, source=source, target=target, beam=beam, codes=system.codes
-            )
-        if system.finetune and call.stage != stages.import_hub:
-            raise UserError(f"config: systems.{name}.finetune: {where} is not a Hugging Face model")
-        return self.graph.add(f"{direction}.{name}{suffix}", call)
-
-    def _finetune(
-        self, name: str, tuning: Tuning, pair: Pair, model: Path, codes: dict[str, str] | None
-    ) -> Path:
-        corpora, direction = self.pairs.corpora(pair), "-".join(pair)
-        if not (names := corpora.usable(tuning.data, corpora.langs)):
-            raise UserError(
-                f"config: systems.{name}.finetune.data: no corpus has text for {direction}"
-            )
-        call = stages.finetune(
-            model=model,
-            corpus=corpora.training_text(names, corpora.langs),
-            source=pair[0],
-            target=pair[1],
-            updates=tuning.updates,
-            batch_pairs=tuning.batch_pairs,
-            rate=tuning.rate,
-            codes=codes,
-            seed=self.experiment.seed,
-            work=WORK,
-            compute=COMPUTE,
-        )
-        one_device = self.experiment.hardware.model_copy(update={"devices": 1, "nodes": 1})
-        return self.graph.add(f"{direction}.{name}", call, one_device)

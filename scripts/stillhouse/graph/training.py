@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from stillhouse.config.data import FromCorpora
-from stillhouse.config.systems import Hardware, Trained
+from stillhouse.config.systems import Existing, Hardware, Trained
 from stillhouse.config.values import split_pair
 from stillhouse.errors import UserError
 from stillhouse.graph import stages
 from stillhouse.graph.data import DataJobs, Dataset, Translators
+from stillhouse.graph.imports import ImportJobs
 from stillhouse.graph.jobs import BOARD, COMPUTE, WORK
 from stillhouse.graph.pairs import Pair, PairJobs, Subwords, languages_of
 
@@ -25,9 +26,12 @@ class Model(NamedTuple):
     path: Path
     subwords: Subwords
     datasets: list[Dataset]
+    origin: Path | None = None  # the pretrained model that it is, or that it goes on from
 
 
 class TrainingJobs:
+    """Adds the job that trains each model, once however many systems need it."""
+
     def __init__(self, pairs: PairJobs, translators: Translators) -> None:
         self.experiment, self.graph, self.pairs = pairs.experiment, pairs.graph, pairs
         self._translators = translators
@@ -42,8 +46,14 @@ class TrainingJobs:
     def train(
         self, name: str, pair: Pair, repeat: int = 0, member: int = 0, round_: int | None = None
     ) -> Model:
-        """Train one of a system's seeds and ensemble members, by default in its last round."""
+        """Train one of a system's seeds and ensemble members, by default in its last round.
+
+        A pretrained system's weights are imported instead.
+        """
         system = self.experiment.systems[name]
+        if isinstance(system, Existing):
+            path, subwords = ImportJobs(self.pairs, name, pair).weights(member)
+            return Model(path, subwords, [], origin=path)
         assert isinstance(system, Trained)
         directions = list(map(split_pair, dict.fromkeys(system.pairs))) if system.pairs else [pair]
         last = max(getattr(entry, "rounds", 1) for entry in system.data)
@@ -117,7 +127,9 @@ class TrainingJobs:
             compute=COMPUTE,
             **self._borrowed(data),
         )
-        return Model(self.graph.add(label, call, self.hardware(data.name)), subwords, datasets)
+        origin = self.train(system.init, directions[0]).origin if system.init else None
+        path = self.graph.add(label, call, self.hardware(data.name))
+        return Model(path, subwords, datasets, origin)
 
     def _check_text(self, data: DataJobs, datasets: list[Dataset]) -> None:
         """Refuse a model that lacks a direction, or a kind of data that its system lists.

@@ -1,15 +1,18 @@
-"""Write a Stillhouse Transformer's weights as a CTranslate2 model."""
+"""Convert a Stillhouse Transformer's weights to a CTranslate2 model, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import torch
 from ctranslate2 import specs
+from ctranslate2.specs.model_spec import index_spec
 
 from stillhouse.config.recipe import Shape
+from stillhouse.model.ctranslate2_file import read_variables
 
 Weights = Mapping[str, torch.Tensor]
+# The name of a variable in CTranslate2, and the weights that are stacked to make it.
+Layout = Iterator[tuple[str, list[str]]]
 
 
 def write_ctranslate2(
@@ -25,17 +28,13 @@ def write_ctranslate2(
         "ffn_glu": shape.gated,
         "activation": specs.Activation.SWISH if shape.gated else specs.Activation.RELU,
     }
-    encoder = specs.TransformerEncoderSpec(shape.encoder_layers, **options)
-    decoder = specs.TransformerDecoderSpec(shape.decoder_layers, **options)
-    for stack, name in ((encoder, "encoder.stack"), (decoder, "decoder.stack")):
-        _set_norm(stack.layer_norm, weights, name)
-        for number, layer in enumerate(stack.layer):
-            _set_layer(layer, weights, f"{name}.layers.{number}")
-    for table in (encoder.embeddings[0], decoder.embeddings, decoder.projection):
-        table.weight = weights["encoder.stack.embedding.weight"]
-    decoder.projection.bias = weights["decoder.output_bias"]
-
-    spec = specs.TransformerSpec(encoder, decoder)
+    spec = specs.TransformerSpec(
+        specs.TransformerEncoderSpec(shape.encoder_layers, **options),
+        specs.TransformerDecoderSpec(shape.decoder_layers, **options),
+    )
+    for variable, names in _layout(shape):
+        scope, _, attribute = variable.rpartition("/")
+        setattr(index_spec(spec, scope), attribute, torch.cat([weights[name] for name in names]))
     spec.config.layer_norm_epsilon = 1e-5
     spec.config.add_source_eos = True
     spec.config.decoder_start_token = "</s>"  # as in fairseq
@@ -46,27 +45,43 @@ def write_ctranslate2(
     spec.save(str(out))
 
 
-def _set_layer(layer: Any, weights: Weights, name: str) -> None:
-    self_attention, source, forward = f"{name}.own", f"{name}.source", f"{name}.feed_forward"
-    _set_attention(
-        layer.self_attention, weights, self_attention, [["query", "key", "value"], ["out"]]
+def read_ctranslate2(folder: Path, shape: Shape) -> dict[str, torch.Tensor]:
+    """Rebuild the state dict of a converted model, in float32. It keeps the export's rounding."""
+    variables = read_variables(folder)
+    weights = {
+        name: part.clone()
+        for variable, names in _layout(shape)
+        for name, part in zip(
+            names, torch.from_numpy(variables[variable]).chunk(len(names)), strict=True
+        )
+    }
+    return weights | {"decoder.stack.embedding.weight": weights["encoder.stack.embedding.weight"]}
+
+
+def _layout(shape: Shape) -> Layout:
+    for table in ("encoder/embeddings_0", "decoder/embeddings", "decoder/projection"):
+        yield f"{table}/weight", ["encoder.stack.embedding.weight"]
+    yield "decoder/projection/bias", ["decoder.output_bias"]
+    inner = (
+        {"linear_0": ["gate"], "linear_0_noact": ["up"]} if shape.gated else {"linear_0": ["up"]}
     )
-    if hasattr(layer, "attention"):
-        _set_attention(layer.attention, weights, source, [["query"], ["key", "value"], ["out"]])
-    _set_norm(layer.ffn.layer_norm, weights, forward)
-    if hasattr(layer.ffn, "linear_0_noact"):
-        layer.ffn.linear_0.weight = weights[f"{forward}.gate.weight"]
-        layer.ffn.linear_0_noact.weight = weights[f"{forward}.up.weight"]
-    else:
-        layer.ffn.linear_0.weight = weights[f"{forward}.up.weight"]
-    layer.ffn.linear_1.weight = weights[f"{forward}.down.weight"]
+    self_attention = {"linear_0": ["query", "key", "value"], "linear_1": ["out"]}
+    cross_attention = {"linear_0": ["query"], "linear_1": ["key", "value"], "linear_2": ["out"]}
+    for side, depth in (("encoder", shape.encoder_layers), ("decoder", shape.decoder_layers)):
+        yield from _block(side, f"{side}.stack", {})
+        for number in range(depth):
+            scope, name = f"{side}/layer_{number}", f"{side}.stack.layers.{number}"
+            yield from _block(f"{scope}/self_attention", f"{name}.own", self_attention)
+            if side == "decoder":
+                yield from _block(f"{scope}/attention", f"{name}.source", cross_attention)
+            yield from _block(
+                f"{scope}/ffn", f"{name}.feed_forward", inner | {"linear_1": ["down"]}
+            )
 
 
-def _set_attention(spec: Any, weights: Weights, name: str, fused: list[list[str]]) -> None:
-    _set_norm(spec.layer_norm, weights, name)
-    for linear, parts in zip(spec.linear, fused, strict=True):
-        linear.weight = torch.cat([weights[f"{name}.{part}.weight"] for part in parts])
-
-
-def _set_norm(spec: Any, weights: Weights, name: str) -> None:
-    spec.gamma, spec.beta = weights[f"{name}.norm.weight"], weights[f"{name}.norm.bias"]
+def _block(scope: str, name: str, linears: Mapping[str, list[str]]) -> Layout:
+    """Lay out a block's norm and its linear layers."""
+    yield f"{scope}/layer_norm/gamma", [f"{name}.norm.weight"]
+    yield f"{scope}/layer_norm/beta", [f"{name}.norm.bias"]
+    for linear, parts in linears.items():
+        yield f"{scope}/{linear}/weight", [f"{name}.{part}.weight" for part in parts]

@@ -119,7 +119,7 @@ class Costs:
 
     def _reading(self, job: Job, text: float, _: Compute) -> Cost:
         rate = _RATES.get(job.rule, Cost(0, 0, 0))
-        held = min(text, job.settings["sample"] / 7000) if job.rule == "subwords" else 0
+        held = min(text, job.settings["sample"] / 7000) if job.stage == stages.subwords else 0
         memory = 600 + rate.memory_mb * text + 15 * held
         if job.rule in (
             "augment",

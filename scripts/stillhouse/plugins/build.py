@@ -49,8 +49,7 @@ class Registered(Model):
         """Check the settings that a checkpoint stores, and build their model."""
         stored = OmegaConf.to_container(cfg)
         assert isinstance(stored, dict)
-        del stored["_name"]
-        return build(ModelConfig.model_validate(stored), task)
+        return build(ModelConfig.stored(stored), task)
 
 
 @register_model_architecture(MODEL_NAME, MODEL_NAME)

@@ -1,10 +1,12 @@
 """The settings that a model is built from, and that its checkpoint stores."""
 
 import json
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import field_validator
 
+from stillhouse.config.engines import why_fairseq
 from stillhouse.config.recipe import Shape
 
 
@@ -19,6 +21,21 @@ class ModelConfig(Shape):
     features: "ModelConfig | None" = None
     hub_width: int = 0  # of a Hugging Face encoder that gives the features instead
     imitation: float = 0.0  # if not 0, the features are a target with this weight, not an input
+
+    @classmethod
+    def stored(cls, settings: Mapping[Any, Any]) -> Self:
+        """Read the settings that a checkpoint stores."""
+        return cls.model_validate({key: each for key, each in settings.items() if key != "_name"})
+
+    @property
+    def engine(self) -> Literal["ctranslate2", "fairseq"]:
+        """The engine that runs a translator with these settings."""
+        obstacle = why_fairseq(
+            Shape(**self.model_dump(include=set(Shape.model_fields))),
+            fused=bool(self.fusion),
+            input_features=bool(self.features or self.hub_width) and not self.imitation,
+        )
+        return "fairseq" if obstacle else "ctranslate2"
 
     @field_validator("language_model", "features", mode="before")
     @classmethod

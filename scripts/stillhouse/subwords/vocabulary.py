@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
@@ -44,6 +45,12 @@ class Vocabulary:
     def pieces(self) -> list[str]:
         """All pieces, in the order of their ids."""
         return list(self._model.id_to_piece(list(range(len(self)))))
+
+    @property
+    def tagged_languages(self) -> list[str]:
+        """The languages that have a tag, in the order of their tags."""
+        tags = takewhile(is_language_tag, self.pieces[FIRST_LANGUAGE_TAG:])
+        return [tag.removeprefix("<2").removesuffix(">") for tag in tags]
 
     def ids(self, lines: Sequence[str]) -> list[list[int]]:
         """Encode each line as piece ids."""

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import stillhouse.plugins  # noqa: F401
 from fairseq.dataclass.configs import FairseqConfig
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ValidationError
+from torch import Tensor
 
 from stillhouse.config.recipe import FAIRSEQ_FLAGS, MAX_PIECES
 from stillhouse.errors import UserError
@@ -39,7 +41,7 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
     def shared_with(config: Any) -> dict[str, Any]:
         return settings.model_dump(include={field.name for field in fields(config)})
 
-    cfg: DictConfig = OmegaConf.structured(FairseqConfig)
+    cfg = task_and_model(run.subwords, run.source, run.target, model_config(run))
     cfg.merge_with(
         {
             # Set here, bf16 does not switch on TPU mode as the command-line flag does.
@@ -64,20 +66,42 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
             },
             "optimization": {"update_freq": [passes], "clip_norm": 1.0},
             "checkpoint": {"save_dir": str(run.work)},
-            "task": {
-                "_name": "stillhouse_translation",
-                "data": str(run.subwords),
-                "source_lang": run.source,
-                "target_lang": run.target,
-                "left_pad_source": False,
-            },
-            "model": {"_name": MODEL_NAME, **model_config(run).model_dump()},
-            "criterion": {"_name": "stillhouse_fused", **shared_with(FusedConfig)},
+            "criterion": shared_with(FusedConfig),
         }
     )
     for flag, value in settings.fairseq.items():
         _set_flag(cfg, flag, value)
     return cfg
+
+
+def task_and_model(subwords: Path, source: str, target: str, model: ModelConfig) -> DictConfig:
+    """Return fairseq's default config with a Stillhouse model, which is enough to load one."""
+    cfg: DictConfig = OmegaConf.structured(FairseqConfig)
+    task = {"data": str(subwords), "source_lang": source, "target_lang": target}
+    cfg.merge_with(
+        {
+            "task": {"_name": "stillhouse_translation", **task, "left_pad_source": False},
+            "model": {"_name": MODEL_NAME, **model.model_dump()},
+            "criterion": {"_name": "stillhouse_fused"},
+        }
+    )
+    return cfg
+
+
+def model_state(
+    cfg: DictConfig, weights: Mapping[str, Tensor], updates: int, epoch: int
+) -> dict[str, Any]:
+    """Return the content of a checkpoint that fairseq's tools load. It names no folder."""
+    stored = OmegaConf.to_container(cfg, resolve=True, enum_to_str=True)
+    assert isinstance(stored, dict)
+    stored["task"]["data"] = stored["checkpoint"]["save_dir"] = "."
+    history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}}
+    return {
+        "cfg": stored,
+        "model": weights,
+        "optimizer_history": [{**history, "num_updates": updates}],
+        "extra_state": {"train_iterator": {"epoch": epoch}},
+    }
 
 
 def model_config(run: Run) -> ModelConfig:

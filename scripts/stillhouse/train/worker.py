@@ -11,7 +11,6 @@ import stillhouse.plugins  # noqa: F401
 
 # isort: split
 import torch
-from omegaconf import OmegaConf
 
 from stillhouse import __version__
 from stillhouse.errors import UserError
@@ -30,7 +29,7 @@ from stillhouse.runtime.progress import log, report_to_stderr
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
 from stillhouse.train import checkpoints
 from stillhouse.train.loop import Loop
-from stillhouse.train.options import fairseq_config
+from stillhouse.train.options import fairseq_config, model_state
 from stillhouse.train.run import ERROR_FILE, Run
 
 _PACKAGES = ("torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "numpy")
@@ -81,16 +80,8 @@ def _check_replicas(loop: Loop, world: int) -> None:
 
 def _write_model(loop: Loop, world: int) -> None:
     """Write the best averaged weights as a checkpoint that fairseq's own tools can load."""
-    run, cfg = loop.run, OmegaConf.to_container(loop.trainer.cfg, resolve=True, enum_to_str=True)
-    assert isinstance(cfg, dict)
-    cfg["task"]["data"] = cfg["checkpoint"]["save_dir"] = "."
-    history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}}
-    state = {
-        "cfg": cfg,
-        "model": loop.best,
-        "optimizer_history": [{**history, "num_updates": loop.done}],
-        "extra_state": {"train_iterator": {"epoch": loop.position.epoch}},
-    }
+    run = loop.run
+    state = model_state(loop.trainer.cfg, loop.best, loop.done, loop.position.epoch)
     checkpoints.write(run.out / CHECKPOINT_FILE, state)
     for name in (MODEL_FILE, DICTIONARY_FILE):
         shutil.copyfile(run.subwords / name, run.out / name)
