@@ -225,6 +225,7 @@ class CorpusUse(Settings):
     """How training uses a corpus. With a `ratio`, an epoch draws that many lines for each other."""
 
     ratio: float | None = None
+    weight: float = 1  # without a ratio, how often an epoch draws each line
     tagged: bool = False
     pair: tuple[str, str] | None = None  # the columns read, if not the run's own direction
     language_tag: bool = False

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from stillhouse.config.data import Data, Distill, Synthetic
+from stillhouse.config.data import Data, Distill, Unpaired
 from stillhouse.config.presets import with_preset
 from stillhouse.config.recipe import Beam, Export, Sample, Settings, Shape, Share, Training
 from stillhouse.config.values import Language, Name, Names, Pair, Pairs, Template, fill, listed
@@ -194,7 +194,7 @@ is the shape of `init`, which is then [fine-tuned](systems.md#go-on-from-a-model
     @property
     def translates(self) -> bool:
         """Whether it trains on any sentence pairs, real or synthetic."""
-        return any(isinstance(data, str | Synthetic) for data in self.data)
+        return any(not isinstance(data, Unpaired) for data in self.data)
 
     @property
     def variation(self) -> Robust | None:

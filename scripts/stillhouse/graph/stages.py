@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import stillhouse.corpus.catalogues
     import stillhouse.corpus.clean
     import stillhouse.corpus.deduplicate
+    import stillhouse.corpus.dropped
     import stillhouse.corpus.fetch
     import stillhouse.corpus.holdout
     import stillhouse.corpus.langid
@@ -76,6 +77,7 @@ read_crawled = Stage(
 language_id = Stage("language_id", "language_id", stillhouse.corpus.langid.train_language_id, 2)
 clean = Stage("clean", "clean", stillhouse.corpus.clean.clean_corpus, 2, resources=["noise.json"])
 hold_out = Stage("hold_out", "hold_out", stillhouse.corpus.holdout.hold_out, 2)
+draw_held_out = Stage("draw_held_out", "hold_out", stillhouse.corpus.holdout.draw_held_out)
 deduplicate = Stage(
     "gather", "deduplicate", stillhouse.corpus.deduplicate.deduplicate, 2, keyed_none=["limit"]
 )
@@ -143,6 +145,7 @@ robustness_table = Stage(
 )
 compute_table = Stage("compute", "compute_table", stillhouse.report.efficiency.write_compute)
 lines_table = Stage("lines", "lines_table", stillhouse.report.counts.write_counts)
+dropped_table = Stage("dropped", "dropped_table", stillhouse.corpus.dropped.write_dropped)
 html_report = Stage(
     "report",
     "html_report",

@@ -83,8 +83,9 @@ class Costs:
         settings: Training = job.settings["training"]
         if settings.updates and not settings.epochs:
             return settings.updates
-        sizes = [size.side_mb for size in self._sizes.inputs_of(job)]
-        ratios = [use.ratio for use in job.settings["uses"]]
+        uses, inputs = job.settings["uses"], self._sizes.inputs_of(job)
+        sizes = [size.side_mb * use.weight for size, use in zip(inputs, uses, strict=True)]
+        ratios = [use.ratio for use in uses]
         base = sum(size for size, ratio in zip(sizes, ratios, strict=True) if not ratio)
         epoch = (base * (1 + sum(filter(None, ratios))) or sum(sizes)) * self._sizes.pieces_per_mb
         each = settings.batch_tokens * _BATCH_FILL

@@ -1,6 +1,6 @@
 """Several corpora as one dataset, each drawn at its own rate for its own objective."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
@@ -37,17 +37,18 @@ def lines_drawn(parts: Sequence[Part], sizes: Sequence[int], temperature: float)
 
     A direction's share goes with its size to the power of 1/`temperature`.
     """
-    real: Counter[object] = Counter()
-    for part, size in zip(parts, sizes, strict=True):
+    weighted = [(part, size * part.weight) for part, size in zip(parts, sizes, strict=True)]
+    real: dict[object, float] = defaultdict(float)
+    for part, size in weighted:
         real[part.pair] += size * (part.ratio is None)
-    base, powers = real.total(), sum(size ** (1 / temperature) for size in real.values())
+    base, powers = sum(real.values()), sum(size ** (1 / temperature) for size in real.values())
 
-    def count(part: Part, size: int) -> float:
+    def count(part: Part, size: float) -> float:
         if part.ratio is None:
             return float(size * real[part.pair] ** (1 / temperature - 1) * base / powers)
         return part.ratio * base or size
 
-    return [max(1, round(count(*each))) for each in zip(parts, sizes, strict=True)]
+    return [max(1, round(count(*each))) for each in weighted]
 
 
 class Ragged(NamedTuple):

@@ -19,6 +19,7 @@ from stillhouse.runtime.paths import RESOURCES
 # stored before keys named it. Add a new setting with the value that keeps the old behaviour.
 # Never edit a value: when a default changes, the difference from it is what changes the key.
 _IMPLIED: dict[str, dict[str, object]] = {
+    "CorpusUse": {"weight": 1},
     "Limits": {
         "pages": 10_000,
         "depth": 15,
@@ -39,14 +40,18 @@ _IMPLIED: dict[str, dict[str, object]] = {
 _NO_EFFECT = {("Training", "device_tokens")}  # like `hardware`, it says how an update is split
 
 
-def job_key(job: Job, checksum: Callable[[Path], str]) -> str:
-    """Compute a job's key, given a way to get the checksum of each input."""
-    stage = job.stage
-    settings = {
+def keyed_settings(job: Job) -> dict[str, Any]:
+    """Give a job's settings as JSON values, without those that its key leaves out."""
+    return {
         name: _as_json(value)
         for name, value in job.settings.items()
-        if value is not None or name in stage.keyed_none
+        if value is not None or name in job.stage.keyed_none
     }
+
+
+def job_key(job: Job, checksum: Callable[[Path], str]) -> str:
+    """Compute a job's key, given a way to get the checksum of each input."""
+    stage, settings = job.stage, keyed_settings(job)
     checksums: dict[str, Any] = {
         name: list(map(checksum, value)) if isinstance(value, list) else checksum(value)
         for name, value in job.inputs.items()
