@@ -18,11 +18,10 @@ from stillhouse.model.folder import (
     checkpoints_in,
     read_model_info,
 )
+from stillhouse.plugins.checkpoint_file import model_state, read_checkpoint, task_and_model
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, SHORTLIST_FILE, Vocabulary
 from stillhouse.text.casing import CASING_FILE
-from stillhouse.train.checkpoints import read_checkpoint
-from stillhouse.train.options import model_state, task_and_model
 
 
 def folder_weights(out: Path, model: Path, source: str, target: str, member: int) -> None:

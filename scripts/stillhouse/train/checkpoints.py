@@ -1,6 +1,5 @@
 """Checkpoints that survive a kill at any moment."""
 
-import pickle
 import zipfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import Any, Self
 
 import torch
 
-from stillhouse.errors import UserError
 from stillhouse.runtime.progress import log
 from stillhouse.text.lines import atomic
 
@@ -17,18 +15,6 @@ _KEPT = 2
 
 def _saved(work: Path) -> list[Path]:
     return sorted(work.glob("update*.pt"), reverse=True)
-
-
-def read_checkpoint(path: Path) -> dict[str, Any]:
-    """Load a user's checkpoint as weights only, which runs no code from the file."""
-    try:
-        state = torch.load(path, map_location="cpu")
-    except (pickle.UnpicklingError, RuntimeError, KeyError, EOFError, OSError) as error:
-        cause = str(error).partition("WeightsUnpickler error:")[2].strip().split("\n")[0] or error
-        raise UserError(f"{path} is not a checkpoint of plain weights: {cause}") from None
-    if not (isinstance(state, dict) and "model" in state and state.keys() & {"cfg", "args"}):
-        raise UserError(f"{path} is not a fairseq checkpoint: it lacks a model or its settings")
-    return state
 
 
 def write(path: Path, state: dict[str, Any]) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,13 @@ from typing import Any
 import stillhouse.plugins  # noqa: F401
 
 # isort: split
-from fairseq.dataclass.configs import FairseqConfig
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from omegaconf.errors import ValidationError
-from torch import Tensor
 
 from stillhouse.config.recipe import FAIRSEQ_FLAGS, MAX_PIECES
 from stillhouse.errors import UserError
 from stillhouse.model.folder import read_model_info
-from stillhouse.plugins.build import MODEL_NAME
+from stillhouse.plugins.checkpoint_file import task_and_model
 from stillhouse.plugins.loss import FusedConfig
 from stillhouse.plugins.settings import ModelConfig
 from stillhouse.runtime.hardware import Precision
@@ -72,36 +69,6 @@ def fairseq_config(run: Run, precision: Precision, world: int) -> DictConfig:
     for flag, value in settings.fairseq.items():
         _set_flag(cfg, flag, value)
     return cfg
-
-
-def task_and_model(subwords: Path, source: str, target: str, model: ModelConfig) -> DictConfig:
-    """Return fairseq's default config with a Stillhouse model, which is enough to load one."""
-    cfg: DictConfig = OmegaConf.structured(FairseqConfig)
-    task = {"data": str(subwords), "source_lang": source, "target_lang": target}
-    cfg.merge_with(
-        {
-            "task": {"_name": "stillhouse_translation", **task, "left_pad_source": False},
-            "model": {"_name": MODEL_NAME, **model.model_dump()},
-            "criterion": {"_name": "stillhouse_fused"},
-        }
-    )
-    return cfg
-
-
-def model_state(
-    cfg: DictConfig, weights: Mapping[str, Tensor], updates: int, epoch: int
-) -> dict[str, Any]:
-    """Return the content of a checkpoint that fairseq's tools load. It names no folder."""
-    stored = OmegaConf.to_container(cfg, resolve=True, enum_to_str=True)
-    assert isinstance(stored, dict)
-    stored["task"]["data"] = stored["checkpoint"]["save_dir"] = "."
-    history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}}
-    return {
-        "cfg": stored,
-        "model": weights,
-        "optimizer_history": [{**history, "num_updates": updates}],
-        "extra_state": {"train_iterator": {"epoch": epoch}},
-    }
 
 
 def model_config(run: Run) -> ModelConfig:

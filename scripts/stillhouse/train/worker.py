@@ -16,6 +16,7 @@ from stillhouse import __version__
 from stillhouse.errors import UserError
 from stillhouse.model.folder import CHECKPOINT_FILE, ENCODER_FOLDER
 from stillhouse.model.record import TrainingRecord
+from stillhouse.plugins.checkpoint_file import model_state
 from stillhouse.runtime.digests import file_sha256
 from stillhouse.runtime.hardware import (
     Precision,
@@ -29,7 +30,7 @@ from stillhouse.runtime.progress import log, report_to_stderr
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
 from stillhouse.train import checkpoints
 from stillhouse.train.loop import Loop
-from stillhouse.train.options import fairseq_config, model_state
+from stillhouse.train.options import fairseq_config
 from stillhouse.train.run import ERROR_FILE, Run
 
 _PACKAGES = ("torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "numpy")
