@@ -18,6 +18,10 @@ _EFFICIENCY = [
     *("latency_ms", "latency_95_ms", "memory_mb", "size_mb", "load_seconds", "pareto", "picked"),
     *("candidate", "against", "device"),
 ]
+_ROBUSTNESS = [
+    *("pair", "system", "input", "chrf", "loss", "intact"),
+    *("chrf_alone", "loss_alone", "intact_alone", "lines"),
+]
 
 
 def on_front(table: pd.DataFrame) -> pd.Series:
@@ -86,29 +90,28 @@ def show_efficiency(table: pd.DataFrame) -> Shown:
 
 
 def write_robustness(out: list[Path], results: list[Path], rows: list[Row]) -> None:
-    """Write each model's chrF on every kind of real input."""
+    """Write each model's chrF and intact lines on every kind of input, guarded and alone."""
     found = []
     for folder, row in zip(results, rows, strict=True):
-        kinds = json.loads((folder / ROBUSTNESS_FILE).read_text())
-        for kind in kinds:
-            comparable = kind is not kinds[0] and "intact" not in kind
-            found.append(
-                row | kind | {"loss": kinds[0]["chrf"] - kind["chrf"] if comparable else None}
-            )
-    table = pd.DataFrame(
-        found, columns=["pair", "system", "input", "chrf", "loss", "intact"]
-    ).round(2)
+        unchanged, *changed = json.loads((folder / ROBUSTNESS_FILE).read_text())
+        for kind in (kind for kind in changed if "intact" not in kind):  # they have the same lines
+            kind |= {f"loss{n}": unchanged[f"chrf{n}"] - kind[f"chrf{n}"] for n in ("", "_alone")}
+        found += [row | kind for kind in (unchanged, *changed)]
+    table = pd.DataFrame(found, columns=_ROBUSTNESS).round(2)
     write_table(out, table, show_robustness(table))
 
 
 def show_robustness(table: pd.DataFrame) -> Shown:
-    columns = {name: table[name] for name in ("pair", "system", "input")}
-    named = {"chrF": "chrf", "chrF lost": "loss", "% intact": "intact"}
+    columns = {name: table[name] for name in ("pair", "system", "input", "lines")}
+    for title, name in {"chrF": "chrf", "chrF lost": "loss", "% intact": "intact"}.items():
+        columns |= {title: figures(table[name]), f"{title} alone": figures(table[f"{name}_alone"])}
     note = (
-        "The first test set, changed in each way. chrF ignores case. A span is intact if it comes "
-        "through once and unchanged, and a single word if it becomes one or two."
+        "The first test set, changed in each way. `alone` is the model without its guards. chrF "
+        "ignores case. Numbers are intact if they have the right values as the target language "
+        "reads them, tags if they are well nested around their word, a single word if it becomes "
+        "one or two, and any other span if it comes through once and unchanged."
     )
-    return shown(columns | {title: figures(table[n]) for title, n in named.items()}, notes=[note])
+    return shown(columns, notes=[note])
 
 
 def write_compute(out: list[Path], models: list[Path], names: list[str]) -> None:
