@@ -63,7 +63,7 @@ include: "rules/tables.smk"
 
 
 onsuccess:
-    this_run.show_new_scores()
+    this_run.finish()
 
 
 onerror:

@@ -1,6 +1,7 @@
 """`stillhouse run`, `plan` and `check`: Snakemake's options, with our Snakefile."""
 
 import os
+from argparse import ArgumentParser
 from contextlib import chdir
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def run(arguments: list[str]) -> int:
         folder = RESULTS / str(settings.get("name"))
         if locked_out := [p for p in (Path(), folder) if p.exists() and not os.access(p, os.W_OK)]:
             graph = experiment_graph(settings)
-            if not (whole and survey(graph, graph.needed).current.issuperset(graph.targets)):
+            if not (whole and survey(graph).is_finished(graph)):
                 raise UserError(f"{locked_out[0].absolute()} is read-only, and this run must write")
     if not locked_out and not call.execute():
         return 1
@@ -63,6 +64,25 @@ def check(arguments: list[str]) -> int:
         return 0 if run_check(call.options, call.settings(), call.execute) else 1
 
 
+def add_config_arguments(command: ArgumentParser) -> None:
+    """Let a command take an experiment as `stillhouse run` does. `settings_from` reads it."""
+    command.add_argument("config", nargs="?", type=Path, metavar="CONFIG")
+    command.add_argument(
+        "--config",
+        dest="overrides",
+        nargs="+",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change settings, as for `run`",
+    )
+
+
+def settings_from(config: Path | None, overrides: list[str]) -> dict[str, Any]:
+    """Read the config for a command that does not start Snakemake."""
+    ensure_installed()
+    return _settings([config] if config else [], list(map(_nested, overrides)))
+
+
 class _Call:
     """A call of Snakemake, from a command's arguments."""
 
@@ -86,24 +106,31 @@ class _Call:
 
     def settings(self) -> dict[str, Any]:
         """Read the config that the options name, in the current folder."""
-        from snakemake.cli import parse_config
-
-        from stillhouse.config.load import read_settings
-
-        try:
-            overrides = parse_config(self.options.config)
-        except ValueError:
-            raise UserError(
-                f"--config {' '.join(self.options.config)}: give each setting as KEY=VALUE, "
-                "such as seed=2 or systems.student.training.rate=0.002"
-            ) from None
-        return read_settings(self._files, overrides)
+        return _settings(self._files, self.options.config)
 
     def execute(self) -> bool:
         from snakemake.cli import args_to_api
 
         with chdir(self._start):
             return bool(args_to_api(self.options, self._parser))
+
+
+def _settings(files: list[Path], overrides: list[str]) -> dict[str, Any]:
+    """Read config files, with the changes that `--config` makes."""
+    from stillhouse.config.load import read_settings
+
+    if not overrides:
+        return read_settings(files)
+    from snakemake.cli import parse_config
+
+    try:
+        changes = parse_config(overrides)
+    except ValueError:
+        raise UserError(
+            f"--config {' '.join(overrides)}: give each setting as KEY=VALUE, "
+            "such as seed=2 or systems.student.training.rate=0.002"
+        ) from None
+    return read_settings(files, changes)
 
 
 def _nested(setting: str) -> str:

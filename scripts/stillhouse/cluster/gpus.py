@@ -47,7 +47,8 @@ def claimed_gpus(count: int) -> Iterator[None]:
     with ExitStack() as held:
         if count and (gpus := visible_gpus()):
             claims, mine = Path(os.environ[CLAIMS_VARIABLE]), list[str]()
-            with locked(claims / "choosing"):
+            claims.mkdir(parents=True, exist_ok=True)
+            with locked(claims / "choosing", waiting=None):
                 for number, gpu in enumerate(gpus):
                     if len(mine) < count:
                         with suppress(Timeout):

@@ -90,6 +90,11 @@ class Job:
         """Its output, or the first of them."""
         return self.published[0] if self.published else self.folder / "work" / self.rule / self.name
 
+    @property
+    def outputs(self) -> Sequence[Path]:
+        """All of its outputs."""
+        return self.published or [self.path]
+
     @cached_property
     def inputs(self) -> dict[str, Path | list[Path]]:
         def is_input(value: object) -> bool:
@@ -175,6 +180,16 @@ class Graph:
             if job.path in wanted:
                 wanted.update(job.paths())
         return [job for job in self.jobs.values() if job.path in wanted]
+
+    @property
+    def lock(self) -> Path:
+        """The file that a run keeps locked for as long as it lives."""
+        return self.folder / ".lock"
+
+    @property
+    def holding_inputs(self) -> set[Path]:
+        """The user's files and the folders above them, none of which may be removed."""
+        return {place for file in self.user_files for place in (file, *file.parents)}
 
     @cached_property
     def needed(self) -> list[Job]:

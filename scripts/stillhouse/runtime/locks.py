@@ -1,6 +1,7 @@
 """One writer for a folder. The system frees a dead process's lock."""
 
 import errno
+import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,13 +13,14 @@ from stillhouse.runtime.paths import user_cache
 from stillhouse.runtime.progress import log
 
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524)  # the last is Linux's ENOTSUPP
+_UNANNOUNCED_SECONDS = 0.2  # `is_locked` holds a lock for a moment
 
 
 @contextmanager
 def locked(
-    path: Path, waiting: str = "another job is doing this work; waiting for it"
+    path: Path, waiting: str | None = "another job is doing this work; waiting for it"
 ) -> Iterator[None]:
-    """Hold the lock at `path`, after waiting for it if need be.
+    """Hold the lock at `path`. A wait is announced by `waiting`, which is None for a brief one.
 
     Without `flock`, filelock would leave a marker that no other node ever breaks. A lease does
     expire, but also when its holder only stalls. That suits the cache, and not a result.
@@ -41,9 +43,21 @@ def locked(
         lock.release()
 
 
-def _acquire(lock: BaseFileLock, waiting: str) -> None:
+def is_locked(path: Path) -> bool:
+    """Say whether a living process holds the lock at `path`, and write nothing."""
     try:
-        lock.acquire(blocking=False)
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
+
+
+def _acquire(lock: BaseFileLock, waiting: str | None) -> None:
+    try:
+        lock.acquire(timeout=_UNANNOUNCED_SECONDS if waiting else -1)
     except Timeout:
         log.warning(waiting)
         lock.acquire(poll_interval=1)

@@ -12,6 +12,7 @@ from stillhouse.corpus.funnel import COUNTS_FILE
 from stillhouse.runtime.digests import file_sha256, json_sha256
 from stillhouse.runtime.locks import locked
 from stillhouse.runtime.progress import log
+from stillhouse.text.lines import atomic
 
 _MANIFEST_FILE = ".manifest.json"  # each file's checksum, and the run that forced the entry
 _FIRST_FORMAT_FILE = ".sha256"  # one checksum for the whole entry
@@ -31,8 +32,10 @@ def last_written(file: Path) -> tuple[int, ...]:
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    """The entries under `root`. A store that is `read_only` takes no notes of what it checks."""
+
+    def __init__(self, root: Path, read_only: bool = False) -> None:
+        self.root, self._read_only = root, read_only
 
     def entry(self, stage: str, key: str) -> Path:
         return self.root / stage / key[:32]
@@ -72,9 +75,16 @@ class Store:
         except (FileNotFoundError, ValueError):
             return False
         if whole := stored == _folder_sha256(files):
-            with suppress(OSError):
-                _write(entry / _MANIFEST_FILE, {"files": files, "forced_by": None})
+            self._note(entry / _MANIFEST_FILE, {"files": files, "forced_by": None})
         return whole and not forced_by
+
+    def holds_only_job_files(self, entry: Path) -> bool:
+        """Say whether a job wrote this folder, and nobody has put another file in it."""
+        try:
+            written = json.loads((entry / _MANIFEST_FILE).read_text())["files"]
+        except (FileNotFoundError, ValueError):
+            return self.has(entry)  # the first format lists no files
+        return set(files_in(entry)) <= set(written)
 
     def make(
         self, entry: Path, compute: Callable[[Path, Path], None], forced_by: str | None = None
@@ -99,7 +109,8 @@ class Store:
             out.mkdir(parents=True)
             try:
                 compute(out, work)
-                _write(out / _MANIFEST_FILE, {"files": self.checksums(out), "forced_by": forced_by})
+                manifest = {"files": self.checksums(out), "forced_by": forced_by}
+                write_json(out / _MANIFEST_FILE, manifest)
                 _flush(out)
                 if entry.exists():
                     shutil.rmtree(entry.with_suffix(".old"), ignore_errors=True)
@@ -118,19 +129,26 @@ class Store:
         remove_link(name)
         name.symlink_to(os.path.relpath(target, name.parent.resolve()) if inside else target)
 
+    def checksum_note(self, file: Path) -> Path:
+        """Give the place where a large file's checksum is remembered until the file is written."""
+        return self.root / "checksums" / json_sha256([file.name, last_written(file)])[:32]
+
     def _sha256(self, file: Path) -> str:
         """Compute a file's checksum. A large one is read again only after it has been written."""
-        written = last_written(file)
-        if written[1] < _REMEMBERED_BYTES:
+        if file.stat().st_size < _REMEMBERED_BYTES:
             return file_sha256(file)
-        note = self.root / "checksums" / json_sha256([file.name, written])[:32]
+        note = self.checksum_note(file)
         with suppress(FileNotFoundError, ValueError):
             return str(json.loads(note.read_text()))
         checksum = file_sha256(file)
-        with suppress(OSError):
-            note.parent.mkdir(parents=True, exist_ok=True)
-            _write(note, checksum)
+        self._note(note, checksum)
         return checksum
+
+    def _note(self, file: Path, value: object) -> None:
+        """Write down what would take time to compute again, if the store can be written."""
+        if not self._read_only:
+            with suppress(OSError):
+                write_json(file, value)
 
 
 def remove_link(name: Path) -> None:
@@ -145,11 +163,11 @@ def _folder_sha256(files: Mapping[str, str]) -> str:
     return json_sha256({name: sha for name, sha in files.items() if Path(name).name != COUNTS_FILE})
 
 
-def _write(file: Path, value: object) -> None:
-    """Write JSON in one rename. Other jobs may be writing the same file."""
-    partial = file.with_name(f".{uuid.uuid4().hex}")
-    partial.write_text(json.dumps(value))
-    partial.replace(file)
+def write_json(file: Path, value: object) -> None:
+    """Write a value as JSON in one rename, and make the file's folder if need be."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with atomic(file, concurrent=True) as partial:
+        partial.write_text(json.dumps(value, default=str))
 
 
 def _flush(folder: Path) -> None:

@@ -13,9 +13,8 @@ from typing import NamedTuple, Self
 
 from stillhouse.graph.jobs import Job
 from stillhouse.runtime.digests import json_sha256
-from stillhouse.store.entries import Store
+from stillhouse.store.entries import Store, write_json
 from stillhouse.store.keys import job_key
-from stillhouse.text.lines import atomic
 
 RECORDS = "work/.published"
 
@@ -63,9 +62,7 @@ def is_current(job: Job, store: Store) -> bool:
 
 def write_record(job: Job, key: str, files: Iterable[Path], store: Store) -> None:
     checksums = {str(file.relative_to(job.folder)): store.checksum(file) for file in files}
-    record_file(job).parent.mkdir(parents=True, exist_ok=True)
-    with atomic(record_file(job)) as partial:
-        partial.write_text(json.dumps(Record(key, checksums)._asdict()))
+    write_json(record_file(job), Record(key, checksums)._asdict())
 
 
 def set_aside(result: Path, folder: Path, copy: bool = False) -> Path:

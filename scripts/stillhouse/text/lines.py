@@ -187,9 +187,12 @@ def sample_lines(lines: Iterable[T], size: int) -> list[T]:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary name that becomes `path` only if the block ends well."""
-    partial = path.with_name(f".partial.{path.name}")
+def atomic(path: Path, concurrent: bool = False) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` only if the block ends well.
+
+    The name is unique for `concurrent` writers. Otherwise it replaces what a killed one left.
+    """
+    partial = path.with_name(f".partial.{os.urandom(8).hex() * concurrent}{path.name}")
     try:
         yield partial
         with partial.open("rb") as written:

@@ -9,6 +9,7 @@ from stillhouse.errors import UserError
 from stillhouse.graph.jobs import Job, Placeholder
 from stillhouse.runtime.hardware import Compute
 from stillhouse.runtime.progress import log
+from stillhouse.store.claims import claiming
 from stillhouse.store.entries import Store, files_in, last_written
 from stillhouse.store.keys import job_key
 from stillhouse.store.published import Record, published_key, record_file, set_aside, write_record
@@ -41,9 +42,13 @@ def run_job(
                 raise UserError(f"{file} changed while it was being read; run again")
 
     entry = store.entry(job.stage.name, key)
+    with claiming(store, job.folder) as claims:
+        claims.want(job.path, entry)
     if not (computed := store.make(entry, make, forced_by)):
         log.info("reused from the store")
     before_linking()
+    with claiming(store, job.folder) as claims:
+        claims.use(job.path, entry)
     store.link(entry, job.path)
     return computed
 

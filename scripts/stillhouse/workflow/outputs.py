@@ -21,7 +21,7 @@ def set_times(graph: Graph, current: set[Path], config: Path) -> None:
     """Make each current output as new as its inputs, and each other one older than `config`."""
     outdated = []
     for job in graph.jobs.values():
-        clocks = [_clock(path) for path in job.published or [job.path] if path.exists()]
+        clocks = [_clock(path) for path in job.outputs if path.exists()]
         if job.path not in current:
             outdated += clocks
             continue
@@ -39,7 +39,7 @@ def set_times(graph: Graph, current: set[Path], config: Path) -> None:
 def clear_outdated(graph: Graph, current: set[Path]) -> None:
     """Remove the links that are out of date, and move aside what would be lost or mislead."""
     store, folder = Store(graph.experiment.store), graph.folder
-    holding_inputs = {place for file in graph.user_files for place in (file, *file.parents)}
+    holding_inputs = graph.holding_inputs
     for link in folder.glob("work/[!.]*/*"):
         ours = link.is_symlink() or link in graph.jobs
         if ours and link not in current and link not in holding_inputs:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from stillhouse.cluster import slurm
@@ -14,10 +13,12 @@ from stillhouse.cluster.resources import Resources, compute_for, is_cluster, res
 from stillhouse.graph.jobs import Graph, Job
 from stillhouse.plan.costs import Cost, Costs
 from stillhouse.runtime.hardware import Compute
+from stillhouse.store.claims import claiming
 from stillhouse.store.entries import Store
-from stillhouse.store.survey import is_stored
+from stillhouse.store.survey import stored_entry
 
 _SMALL_TEXT_MB, _SMALL_TEST_MB, _SMALL_MODEL_MEMORY_MB = 20, 1, 2500
+_GPU_CLAIMS = Path(".snakemake/stillhouse/gpus")
 _LINKING = Cost(seconds=0, memory_mb=400, disk_mb=0)
 _LONG = {"train": 100, "finetune": 100, "decode": 10}  # against 1 for any other job
 _LONG |= dict.fromkeys(("augment", "shortlist", "fertilities", "embeddings"), 5)
@@ -41,6 +42,13 @@ class Requests:
         if workflow.executor_plugin is None or workflow.dryrun:
             return "slurm" if workflow.nodes else "local"  # a dry run keeps only `--jobs` of it
         return str(workflow.executor_plugin.name)
+
+    @property
+    def executing(self) -> bool:
+        """Whether this process will start jobs, and not only list or touch them."""
+        workflow = self._workflow
+        starts_jobs = workflow.is_main_process and workflow.executor_plugin
+        return bool(starts_jobs) and not (workflow.dryrun or workflow.touch)
 
     @property
     def cluster(self) -> bool:
@@ -105,9 +113,7 @@ class Requests:
         # Snakemake asks for each resource in turn, and again whenever it could start the job.
         key = job, attempt, *(path.exists() and path.lstat().st_mtime for path in job.paths())
         if key not in self._asked:
-            linking = job.hardware and is_stored(
-                job, Store(self._graph.experiment.store), forced_by
-            )
+            linking = job.hardware and self._will_link(job, forced_by)
             compute = Compute() if linking else self.compute(job)
             cost = _LINKING if linking else self._costs.of(job, compute)
             asked = resources_for(cost, compute, attempt, self.executor, self._site)
@@ -116,6 +122,15 @@ class Requests:
             asked["slurm_extra"] = f"{extra or ''} --exclusive".strip() if alone else extra
             self._asked[key] = asked
         return self._asked[key]
+
+    def _will_link(self, job: Job, forced_by: str | None) -> bool:
+        """Say whether the store has a job's result, and claim it while the job queues."""
+        store = Store(self._graph.experiment.store)
+        entry = stored_entry(job, store, forced_by)
+        if entry and self.executing and job.path.resolve() != entry.resolve():
+            with claiming(store, job.folder) as claims:
+                claims.want(job.path, entry)
+        return bool(entry)
 
     @cached_property
     def priorities(self) -> dict[Path, int]:
@@ -133,6 +148,5 @@ class Requests:
         count = seen if limit is None else min(seen, int(limit))
         # A job that insists on a GPU must still start, to say that there is none.
         self._workflow.register_resource("local_gpus", max(1, count))
-        self._claims = TemporaryDirectory(prefix="stillhouse-gpus.")
-        os.environ[CLAIMS_VARIABLE] = self._claims.name
+        os.environ[CLAIMS_VARIABLE] = str(_GPU_CLAIMS.absolute() / self._graph.folder.name)
         return count

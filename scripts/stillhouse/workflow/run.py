@@ -21,8 +21,9 @@ from stillhouse.graph.jobs import Graph
 from stillhouse.graph.tables import NOTICES, REPORT_FILE
 from stillhouse.runtime.install import ensure_installed
 from stillhouse.runtime.locks import locked
+from stillhouse.store.claims import claiming
 from stillhouse.store.entries import Store
-from stillhouse.store.survey import survey
+from stillhouse.store.survey import Survey, survey
 from stillhouse.workflow import logs, outputs
 from stillhouse.workflow.requests import Requests
 from stillhouse.workflow.run_note import RunNote, note_folder
@@ -57,38 +58,30 @@ class Run:
         self.config.mkdir(parents=True, exist_ok=True)
         self._workflow, self._settings = workflow, settings
         self._started, self._held = time.time(), ExitStack()
+        self._current: set[Path] | None = None
         slurm.keep_slurm_conf()
         if workflow.remote_exec:
             slurm.give_srun_the_conf()
 
-    @cached_property
-    def current(self) -> set[Path]:
-        """The outputs that are up to date.
+    def begin(self) -> set[Path]:
+        """Begin the run unless it has begun, and give the outputs that were up to date then.
 
-        The first input function asks for them. Snakemake's options are known by then, and it has
-        not yet looked at any file. So a real run also begins here, as `onstart` comes too late
-        and a module has none.
+        The first input function calls this. Snakemake's options are known by then, and it has not
+        yet looked at any file. `onstart` comes too late, and a module has none.
         """
-        workflow, graph = self._workflow, self.graph
-        if not workflow.is_main_process:
-            return set(graph.jobs)
-        with _plain_errors():
-            graph.check_user_files(lambda p: any(r.is_producer(str(p)) for r in workflow.rules))
-            if executing := workflow.executor_plugin and not (workflow.dryrun or workflow.touch):
-                until = {word: self._named([word]) for word in workflow.dag_settings.until}
-                restart_if_until_would_stall(workflow, graph, until)
-                self._lock()
-            needed = set(graph.needed)
-            asked = [job for job in graph.jobs.values() if job in needed or job.path.exists()]
-            current = survey(graph, asked).current
-            if executing:
-                self.note.write(graph.folder.name)
-                outputs.clear_outdated(graph, current)
-                logs.forget_failures(graph.folder / "logs")
-                if self.requests.cluster or self.note.forced or set(graph.targets) - current:
-                    self._prepare()
-            outputs.set_times(graph, current, self.config)
-        return current
+        if self._current is None:
+            with _plain_errors():
+                main = self._workflow.is_main_process
+                self._current = self._bring_in_line() if main else set(self.graph.jobs)
+        return self._current
+
+    def finish(self) -> None:
+        """Give up the store entries that the results no longer need, and print any new scores."""
+        report = self.graph.folder / REPORT_FILE
+        if report.exists() and report.stat().st_mtime >= self._started:
+            with _plain_errors():
+                self._claim(survey(self.graph))
+            show_scores(self.graph.folder.absolute())
 
     @cached_property
     def note(self) -> RunNote:
@@ -112,21 +105,41 @@ class Run:
 
                 download_comet(job.arguments["name"], job.arguments["folder"])
 
-    def show_new_scores(self) -> None:
-        report = self.graph.folder / REPORT_FILE
-        if report.exists() and report.stat().st_mtime >= self._started:
-            show_scores(self.graph.folder.absolute())
-
     def show_failures(self) -> None:
         for log, (job, cause) in logs.failures(self.graph.folder / "logs").items():
             print(f"\nerror: {job} failed: {cause}\n  log: {log}", file=sys.stderr, flush=True)
+
+    def _bring_in_line(self) -> set[Path]:
+        """Find the outputs that are up to date, and make Snakemake see the others as outdated."""
+        workflow, graph = self._workflow, self.graph
+        graph.check_user_files(lambda p: any(r.is_producer(str(p)) for r in workflow.rules))
+        if self.requests.executing:
+            until = {word: self._named([word]) for word in workflow.dag_settings.until}
+            restart_if_until_would_stall(workflow, graph, until)
+            self._lock()
+        found = survey(graph)
+        if self.requests.executing:
+            self._claim(found)
+            self.note.write(graph.folder.name)
+            outputs.clear_outdated(graph, found.current)
+            logs.forget_failures(graph.folder / "logs")
+            if self.requests.cluster or self.note.forced or not found.is_finished(graph):
+                self._prepare()
+        outputs.set_times(graph, found.current, self.config)
+        return found.current
+
+    def _claim(self, found: Survey) -> None:
+        """Tell the store which of its entries this experiment needs."""
+        with claiming(found.store, self.graph.folder) as claims:
+            claims.add_links(self.graph.folder)
+            claims.follow(self.graph, found)
 
     def _lock(self) -> None:
         """Wait for any other run that writes this experiment's folder, and hold it from then on."""
         Store(self.graph.experiment.store).check_locking()
         self.graph.folder.mkdir(parents=True, exist_ok=True)
         waiting = f"another run is writing {self.graph.folder}; waiting for it to end"
-        self._held.enter_context(locked(self.graph.folder / ".lock", waiting))
+        self._held.enter_context(locked(self.graph.lock, waiting))
 
     def _prepare(self) -> None:
         """Check the site and install what the jobs need, before any is submitted."""
@@ -148,7 +161,7 @@ class Run:
         return {
             job.path
             for job in (self.graph.jobs.values() if files else [])
-            if any(path.absolute() in files for path in job.published or [job.path])
+            if any(path.absolute() in files for path in job.outputs)
             or any(rule.is_producer(str(job.path)) for rule in rules)
         }
 

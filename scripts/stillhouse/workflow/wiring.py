@@ -45,7 +45,7 @@ class Lookup:
     def config(self, wildcards: Any) -> Any:
         """Give an input that is newer than the job's output only if that is out of date."""
         config = str(self._run.config)
-        return ancient(config) if self._job(wildcards).path in self._run.current else config
+        return ancient(config) if self._job(wildcards).path in self._run.begin() else config
 
     def settings(self, wildcards: Any) -> dict[str, Any]:
         return self._job(wildcards).settings
@@ -83,7 +83,7 @@ def outputs_of(run: Run, *rules: str) -> Callable[[Any], list[str]]:
     """Look up the outputs of these rules that a whole run needs, by default its results."""
 
     def paths(_: Any) -> list[str]:
-        run.current  # noqa: B018 (the run begins before Snakemake looks at any output)
+        run.begin()
         chosen = [job.path for job in run.graph.needed if job.rule in rules]
         return list(map(str, chosen if rules else run.graph.targets))
 
