@@ -11,6 +11,7 @@ from stillhouse.store.entries import Store
 from stillhouse.text.lines import atomic
 
 CARD_FILE = "README.md"
+ADDED_FILES = (CARD_FILE,)  # what a published folder has beyond the stored model
 # One of these, left by an earlier model, would change what the folder means.
 _OPTIONAL = "checkpoint.pt checkpoint[0-9]*.pt language_model.pt model.bin vmap.txt casing.txt"
 

@@ -21,14 +21,17 @@ class ScoreJobs:
 
     def __init__(self, pairs: PairJobs) -> None:
         self.experiment, self.graph, self._pairs = pairs.experiment, pairs.graph, pairs
-        self._systems = SystemJobs(pairs)
+        self.systems = SystemJobs(pairs)
         self.scores: Results = []
         self.robustness: Results = []
         self.translations: Results = []  # of each pair's first test set
         self.timings: list[tuple[list[Row], Path]] = []
+        # By pair and by name in the tables: the models, and outside translations by test set.
+        self.models: dict[tuple[Pair, str], Path] = {}
+        self.outside: dict[tuple[Pair, str], dict[str, Path]] = {}
         for pair in pairs.pairs:
             self._add_pair(pair)
-        self._systems.training.check_entries()
+        self.systems.training.check_entries()
 
     def _add_pair(self, pair: Pair) -> None:
         corpora, direction = self._pairs.corpora(pair), "-".join(pair)
@@ -38,7 +41,7 @@ class ScoreJobs:
             self._score(pair, {"system": COPY_SYSTEM, "test": test, "of": None}, None)
         timed: Results = []
         for name, system in self.experiment.systems.items():
-            if not (system.scored and self._systems.exists(name, pair)):
+            if not (system.scored and self.systems.exists(name, pair)):
                 continue
             if isinstance(system, Outside):
                 self._add_outside(name, system, pair)
@@ -63,15 +66,16 @@ class ScoreJobs:
         return bool(getattr(self.experiment.systems[name], "export", None))
 
     def _add_model(self, name: str, pair: Pair, repeat: int) -> Path:
-        model, direction = self._systems.model(name, pair, repeat), "-".join(pair)
+        model, direction = self.systems.model(name, pair, repeat), "-".join(pair)
         shown = f"{name}.seed{repeat + 1}" if repeat else name
+        self.models[pair, shown] = model
         self._publish_model(direction, shown, model)
         # An export is scored where it is meant to run: on one core.
-        hardware = None if self._is_exported(name) else self._systems.training.hardware(name)
+        hardware = None if self._is_exported(name) else self.systems.training.hardware(name)
         for test, text in self._pairs.corpora(pair).tests.items():
             label, row = f"{direction}.{shown}.{test}", {"system": shown, "test": test, "of": name}
             if not self._translates(name):
-                first = self._systems.members(name, pair, repeat)[0]
+                first = self.systems.members(name, pair, repeat)[0]
                 call = stages.perplexity(
                     model=first.path,
                     test=self._pairs.binarise(text, first.subwords),
@@ -109,6 +113,7 @@ class ScoreJobs:
                 file = self.graph.user_file(key, fill(template, pair, pair[1]))
                 call = stages.import_translation(file=file, test=text)
                 translated = self.graph.add(f"{'-'.join(pair)}.{name}.{test}", call)
+                self.outside.setdefault((pair, name), {})[test] = translated
                 self._score(pair, {"system": name, "test": test, "of": name}, translated)
 
     def _score(self, pair: Pair, row: Row, translated: Path | None) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stillhouse.score import bootstrap
-from stillhouse.score.metrics import SIGNATURES, Scorer, read_columns, warn_if_tokenised
+from stillhouse.score.metrics import SIGNATURES, Lines, Scorer, read_columns, warn_if_tokenised
 
 
 def score_files(
@@ -24,9 +24,17 @@ def score_files(
     scorer = Scorer(lang, columns[: len(references)], tokenize)
     for output, lines in zip(outputs, columns[len(references) :], strict=True):
         warn_if_tokenised(lines, str(output))
-    rows: list[dict[str, Any]] = [{"system": str(output)} for output in outputs]
+    rows = score_outputs(scorer, columns[len(references) :], ter, paired)
+    return [{"system": str(output), **row} for output, row in zip(outputs, rows, strict=True)]
+
+
+def score_outputs(
+    scorer: Scorer, outputs: Sequence[Lines], ter: bool = False, paired: bool = False
+) -> list[dict[str, Any]]:
+    """Score translations that are in memory, as `score_files` does."""
+    rows: list[dict[str, Any]] = [{} for _ in outputs]
     for metric in ["bleu", "chrf"] + ["ter"] * ter:
-        statistics = scorer.statistics(metric, columns[len(references) :])
+        statistics = scorer.statistics(metric, outputs)
         for row, values in zip(rows, statistics, strict=True):
             row[metric], row[SIGNATURES[metric]] = (
                 scorer.value(metric, values.sum(0)),
