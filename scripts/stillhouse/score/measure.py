@@ -58,14 +58,18 @@ def _measure(model: Path, valid: Path, threads: int, gpu: bool) -> dict[str, Any
         waits.append(timed([lines[len(waits) % len(lines)]])[0])
     # getrusage would count the parent's peak too.
     (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    from stillhouse.score.bootstrap import resampled
     from stillhouse.score.metrics import Scorer
 
+    scorer = Scorer(info.target, [references])
+    (statistics,) = scorer.statistics("bleu", [runs[0][1]])
     words = sum(count_words(line, info.source) for line in lines)
     return {
         "engine": info.engine,
         "weights": info.weights,
         "beam": translator.beam,
-        "valid_bleu": Scorer(info.target, [references]).score("bleu", runs[0][1]),
+        "valid_bleu": scorer.value("bleu", statistics.sum(0)),
+        "valid_resampled": resampled(scorer, "bleu", statistics),
         "words_per_second": words / median(seconds for seconds, _ in runs),
         "latency_ms": 1000 * median(waits),
         "latency_95_ms": 1000 * quantiles(waits, n=20, method="inclusive")[-1],
