@@ -7,6 +7,7 @@ rule scores_table:
     """Tabulate every score, with confidence intervals and p-values."""
     input:
         scores=job.input("scores"),
+        validation=job.input("validation"),
         config=job.config,
     output:
         report(

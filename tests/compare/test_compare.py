@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import sacrebleu
@@ -9,6 +10,7 @@ import toy
 
 from stillhouse.cli.main import main
 from stillhouse.compare import sides
+from stillhouse.text.lines import read_lines
 
 MODELS = "results/toy/en-de/models"
 SOURCES = toy.sentences(40, 2)
@@ -39,8 +41,7 @@ def refusal(*arguments):
 
 
 def translations(system):
-    with open(f"results/toy/en-de/translations/{system}/test.txt", encoding="utf-8") as file:
-        return file.read().splitlines()
+    return list(read_lines(Path(f"results/toy/en-de/translations/{system}/test.txt")))
 
 
 @pytest.mark.parametrize("b", ["student", f"{MODELS}/student", "config.yaml:student"])

@@ -13,6 +13,7 @@ from pydantic_core import core_schema
 from stillhouse.config.presets import presets, with_preset
 from stillhouse.config.recipe import FAIRSEQ_FLAGS
 from stillhouse.config.schema import Experiment
+from stillhouse.config.sweep import MOST_SYSTEMS
 
 _DATA_FROM = "Another config, beside this one or shipped. All but its systems are added."
 
@@ -58,6 +59,24 @@ def _short_forms(expand: Callable[[Any], Any], full: JsonSchemaValue) -> Iterato
         yield {"type": "integer"}
 
 
+def _allow_sweeps(parts: dict[str, Any]) -> None:
+    """Let each setting under `model` and `training` also be a list of its values."""
+
+    def or_list(setting: JsonSchemaValue) -> JsonSchemaValue:
+        notes = {key: value for key, value in setting.items() if key in ("description", "default")}
+        one = {key: value for key, value in setting.items() if key not in notes}
+        values = {"type": "array", "items": one, "minItems": 1, "maxItems": MOST_SYSTEMS}
+        return {"anyOf": [one, values], **notes}
+
+    for settings in (parts["Shape"]["properties"], parts["Training"]["properties"]):
+        for name, setting in settings.items():
+            if name == "fairseq":
+                setting["additionalProperties"] = or_list(setting["additionalProperties"])
+            else:
+                settings[name] = or_list(setting)
+    parts["Trained"]["properties"]["model"]["anyOf"][-1] = parts["Shape"]["properties"]["preset"]
+
+
 def json_schema() -> str:
     """Return the text of `resources/config.schema.json`."""
     schema = Experiment.model_json_schema(schema_generator=_Generator)
@@ -74,6 +93,8 @@ def json_schema() -> str:
 
     flags = "|".join(FAIRSEQ_FLAGS).replace("_", "[-_]")
     parts["Training"]["properties"]["fairseq"]["propertyNames"] = {"pattern": f"^-*({flags})$"}
+
+    _allow_sweeps(parts)
 
     schema["properties"]["data_from"] = {"type": "string", "description": _DATA_FROM}
     required = [key for key in schema["required"] if key != "systems"]

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from stillhouse.config.combinations import check_combinations
-from stillhouse.config.cross_checks import check_references
+from stillhouse.config.cross_checks import check_references, needed_systems
 from stillhouse.config.hints import explain
 from stillhouse.config.schema import Experiment
+from stillhouse.config.sweep import Swept, expand_sweeps
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.errors import UserError
 from stillhouse.runtime.paths import RESOURCES
@@ -49,15 +51,42 @@ def with_data_from(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 def parse_experiment(
     settings: Mapping[str, Any], kind: type[Experiment] = Experiment
 ) -> Experiment:
-    """Check settings as a whole, and give them types and defaults."""
+    """Check settings as a whole, and give them types and defaults, and expand the sweeps."""
+    swept: dict[str, Swept] = {}
+    if isinstance(settings.get("systems"), Mapping):
+        systems, swept = expand_sweeps(settings["systems"])
+        settings = {**settings, "systems": systems}
     try:
         experiment = kind.model_validate(settings)
     except ValidationError as error:
-        problems = dict.fromkeys(explain(problem) for problem in error.errors())
+        problems = dict.fromkeys(explain(_as_written(each, swept)) for each in error.errors())
         raise UserError("config: " + "\n        ".join(list(problems)[:8])) from None
+    experiment.swept.update(swept)
+    _refuse_named_sweeps(experiment)
     check_references(experiment)
     check_combinations(experiment)
     return experiment
+
+
+def _as_written(problem: ErrorDetails, swept: Mapping[str, Swept]) -> ErrorDetails:
+    """Place an error in a sweep's member under the name that the config gives the sweep."""
+    match problem["loc"]:
+        case ("systems", str(name), *rest) if name in swept:
+            return {**problem, "loc": ("systems", swept[name].sweep, *rest)}
+    return problem
+
+
+def _refuse_named_sweeps(experiment: Experiment) -> None:
+    """Refuse a sweep where one system is needed, as only the user can choose among its members."""
+    named = [("baseline", experiment.baseline), ("budget.against", experiment.budget.against)]
+    for name, system in experiment.systems.items():
+        written = experiment.swept[name].sweep if name in experiment.swept else name
+        named += [(f"systems.{written}", other) for other in needed_systems(system)]
+    for key, other in named:
+        if other and (members := experiment.sweep(other)):
+            raise UserError(
+                f"config: {key}: {other} is a sweep; name one of its systems: {', '.join(members)}"
+            )
 
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,13 +3,21 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+)
 
 from stillhouse.config.cleaning import DEFAULT_ENCODER, Clean
 from stillhouse.config.recipe import Settings
 from stillhouse.config.sources import Corpus, HeldOut
 from stillhouse.config.starting_points import Systems, members_of
 from stillhouse.config.subwords import Subwords
+from stillhouse.config.sweep import Swept
 from stillhouse.config.systems import Hardware, Switch, Trained
 from stillhouse.config.values import Name, Pairs
 
@@ -50,7 +58,7 @@ class Experiment(Settings):
     tests: Annotated[dict[Name, HeldOut], Field(min_length=1)]
     """Test sets, by name."""
     systems: Systems
-    """The systems to build and score, by name."""
+    """The systems to build and score, by name. Lists make a [sweep](compare.md#sweeps)."""
     baseline: Name | None = None
     """The system that the others are tested against (default: `baseline`, else the first)."""
     budget: Budget = Budget()
@@ -71,6 +79,17 @@ class Experiment(Settings):
     """Seeds the training of every model."""
     store: Path = Path("results/.store")
     """Where each step's output is kept. Experiments that name one store share their work."""
+
+    _swept: dict[str, Swept] = PrivateAttr(default_factory=dict)
+
+    @property
+    def swept(self) -> dict[str, Swept]:
+        """The systems that are members of a sweep, by name. Loading the config fills it in."""
+        return self._swept
+
+    def sweep(self, name: str) -> list[str]:
+        """List the members of the sweep with this name, if it is one."""
+        return [member for member, swept in self.swept.items() if swept.sweep == name]
 
     def members(self, name: str) -> list[Trained]:
         """Return the trained systems behind a system, once for each of its models."""

@@ -23,6 +23,7 @@ class ScoreJobs:
         self.experiment, self.graph, self._pairs = pairs.experiment, pairs.graph, pairs
         self.systems = SystemJobs(pairs)
         self.scores: Results = []
+        self.validation: Results = []  # the scores that a sweep's members are chosen by
         self.robustness: Results = []
         self.translations: Results = []  # of each pair's first test set
         self.timings: list[tuple[list[Row], Path]] = []
@@ -70,27 +71,47 @@ class ScoreJobs:
         shown = f"{name}.seed{repeat + 1}" if repeat else name
         self.models[pair, shown] = model
         self._publish_model(direction, shown, model)
-        # An export is scored where it is meant to run: on one core.
-        hardware = None if self._is_exported(name) else self.systems.training.hardware(name)
-        for test, text in self._pairs.corpora(pair).tests.items():
+        corpora = self._pairs.corpora(pair)
+        for test, text in corpora.tests.items():
             label, row = f"{direction}.{shown}.{test}", {"system": shown, "test": test, "of": name}
             if not self._translates(name):
-                first = self.systems.members(name, pair, repeat)[0]
-                call = stages.perplexity(
-                    model=first.path,
-                    test=self._pairs.binarise(text, first.subwords),
-                    uses=[dataset.use for dataset in first.datasets],
-                    compute=COMPUTE,
-                )
-                self.scores.append(({"pair": direction, **row}, self.graph.add(label, call)))
+                perplexity = self._perplexity(label, name, pair, repeat, text)
+                self.scores.append(({"pair": direction, **row}, perplexity))
                 continue
-            call = stages.translate(model=model, test=text, compute=COMPUTE)
-            translated = self.graph.add(label, call, hardware)
+            translated = self._translate(label, name, model, text)
             output = f"{direction}/translations/{shown}/{test}.txt"
             call = stages.publish_translation(translated=translated)
             self.graph.publish(f"{direction}/{shown}/{test}", call, output)
             self._score(pair, row, translated)
+        valid = self.experiment.valid
+        if name in self.experiment.swept and valid and corpora.covers(valid):
+            label, text = f"{direction}.{shown}.valid", corpora.valid
+            if self._translates(name):
+                translated = self._translate(label, name, model, text)
+                call = stages.score(
+                    test=text, source=pair[0], target=pair[1], translated=translated
+                )
+                scores = self.graph.add(label, call)
+            else:
+                scores = self._perplexity(label, name, pair, repeat, text)
+            self.validation.append(({"pair": direction, "system": shown}, scores))
         return model
+
+    def _translate(self, label: str, name: str, model: Path, text: Path) -> Path:
+        # An export is scored where it is meant to run: on one core.
+        hardware = None if self._is_exported(name) else self.systems.training.hardware(name)
+        call = stages.translate(model=model, test=text, compute=COMPUTE)
+        return self.graph.add(label, call, hardware)
+
+    def _perplexity(self, label: str, name: str, pair: Pair, repeat: int, text: Path) -> Path:
+        first = self.systems.members(name, pair, repeat)[0]
+        call = stages.perplexity(
+            model=first.path,
+            test=self._pairs.binarise(text, first.subwords),
+            uses=[dataset.use for dataset in first.datasets],
+            compute=COMPUTE,
+        )
+        return self.graph.add(label, call)
 
     def _publish_model(self, direction: str, name: str, model: Path) -> None:
         """Publish a model with a card that names every file and download behind it."""

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from stillhouse.config.cross_checks import needed_systems
+from stillhouse.config.sweep import as_word
 from stillhouse.graph import stages
 from stillhouse.graph.jobs import Call
 from stillhouse.graph.pairs import PairJobs
@@ -53,10 +54,22 @@ def _tables(pairs: PairJobs, scored: ScoreJobs, models: list[Path]) -> list[Path
     rows, results = _unzip(ordered)
     translating = (row for row, path in ordered if pairs.graph.jobs[path].stage == stages.score)
     names = [row["of"] for row in translating if row["of"]]
-    baseline = experiment.baseline or (
-        "baseline" if "baseline" in names else next(iter(names), None)
+    usual = [name for name in ("baseline", *experiment.sweep("baseline")) if name in names]
+    validated, validation = _unzip(scored.validation)
+    sweeps = {
+        name: {"sweep": sweep} | {key: as_word(value) for key, value in values.items()}
+        for name, (sweep, values) in experiment.swept.items()
+    }
+    scores = table(
+        stages.scores_table(
+            scores=results,
+            rows=rows,
+            baseline=experiment.baseline or next(iter(usual + names), None),
+            sweeps=sweeps or None,
+            validation=validation or None,
+            validation_rows=validated or None,
+        )
     )
-    scores = table(stages.scores_table(scores=results, rows=rows, baseline=baseline))
     (timed, timings), (tried, trials) = _unzip(scored.timings), _unzip(scored.robustness)
     efficiency = stages.efficiency_table(
         measures=timings, scores=scores, rows=timed, budget=experiment.budget

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from stillhouse.config.sweep import SECTIONS, as_word
 from stillhouse.report.formats import Shown, figures, read_table, shown, write_table
 from stillhouse.score import bootstrap
 from stillhouse.score.evaluate import SCORES_FILE
@@ -19,6 +20,7 @@ _COLUMNS = [
     *(f"{metric}_{figure}" for metric in TITLES for figure in ("ci", "p", "best")),
     *("seeds", "bleu_mean", "bleu_spread"),
 ]
+_VALID_TITLES = {"valid BLEU": "valid_bleu", "valid perplexity": "valid_perplexity"}
 
 
 def _read(scores: list[Path], rows: list[Row]) -> list[Row]:
@@ -55,18 +57,51 @@ def _compare(rows: list[Row], baseline: str | None) -> None:
             row |= {"seeds": len(runs), "bleu_mean": runs.mean(), "bleu_spread": runs.std()}
 
 
+def _add_sweeps(table: pd.DataFrame, sweeps: dict[str, Row], validation: list[Row]) -> pd.DataFrame:
+    """Add the swept settings and the validation scores to a table that has the column `of`.
+
+    `chosen` marks the member of each sweep that does best on validation, on average over its seeds.
+    """
+    valid = pd.DataFrame(validation, columns=["pair", "system", "bleu", "perplexity"])
+    valid = valid.set_index(["pair", "system"]).astype(float).add_prefix("valid_")
+    table = table.join(pd.DataFrame.from_dict(sweeps, orient="index"), on="of")
+    table = table.join(valid, on=["pair", "system"])
+    merit = table.valid_bleu.fillna(-table.valid_perplexity)
+    merit = merit.groupby([table.pair, table.of]).transform("mean")
+    return table.assign(chosen=merit == merit.groupby([table.pair, table.sweep]).transform("max"))
+
+
+def _show_sweeps(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """Return the columns of the swept settings and the validation scores, if the table has them."""
+    if "sweep" not in table:
+        return {}
+    keys = [key for key in table.columns if key.startswith(SECTIONS)]
+    columns = {key.rpartition(".")[2]: table[key].map(as_word, na_action="ignore") for key in keys}
+    return columns | {title: figures(table[name]) for title, name in _VALID_TITLES.items()}
+
+
 def write_scores(
-    out: list[Path], scores: list[Path], rows: list[Row], baseline: str | None
+    out: list[Path],
+    scores: list[Path],
+    rows: list[Row],
+    baseline: str | None,
+    sweeps: dict[str, Row] | None = None,
+    validation: list[Path] | None = None,
+    validation_rows: list[Row] | None = None,
 ) -> None:
     """Write the table of all scores, with intervals and p-values against `baseline`.
 
     `rows` has the pair, system and test set of each folder in `scores`. Its key `of` is the system
-    that the row is one seed of.
+    that the row is one seed of. `sweeps` has the cells of each swept system's settings, and
+    `validation` its scores on the validation set.
     """
     found = _read(scores, rows)
     for test in dict.fromkeys((row["pair"], row["test"]) for row in found):
         _compare([r for r in found if (r["pair"], r["test"]) == test and "bleu" in r], baseline)
-    table = pd.DataFrame(found, columns=_COLUMNS)
+    table = pd.DataFrame(found, columns=[*_COLUMNS, "of"])
+    if sweeps:
+        table = _add_sweeps(table, sweeps, _read(validation or [], validation_rows or []))
+    table = table.drop(columns="of")
     digits = {name: 3 if str(name).endswith("_p") else 2 for name in table.select_dtypes("number")}
     table = table.round(digits | {"words_per_second": 0})
     table = table.astype(dict.fromkeys(("words_per_second", "beam", "seeds"), "Int64"))
@@ -76,10 +111,12 @@ def write_scores(
 
 
 def show_scores(table: pd.DataFrame) -> Shown:
+    """Format the table of scores for people to read."""
+
     def with_error(value: str, error: str) -> pd.Series:
         return (figures(table[value]) + " ± " + figures(table[error])).where(table[value].notna())
 
-    columns = {name: table[name] for name in ("pair", "test", "system")}
+    columns = {name: table[name] for name in ("pair", "test", "system")} | _show_sweeps(table)
     columns |= {"BLEU": with_error("bleu", "bleu_ci"), "p": figures(table.bleu_p, ".3f")}
     columns |= {"over seeds": with_error("bleu_mean", "bleu_spread")}
     named = {"chrF": "chrf", "TER": "ter", "COMET": "comet", "perplexity": "perplexity"}
@@ -96,7 +133,11 @@ def show_scores(table: pd.DataFrame) -> Shown:
     ):
         each = zip(TITLES.values(), signatures, strict=True)
         notes.append(f"{pair}: " + ", ".join(f"{title} `{text}`" for title, text in each))
-    return shown(columns, {title: table[f"{name}_best"] for name, title in TITLES.items()}, notes)
+    bold = {title: table[f"{name}_best"] for name, title in TITLES.items()}
+    if "sweep" in table:
+        bold |= {title: table.chosen & table[name].notna() for title, name in _VALID_TITLES.items()}
+        notes.insert(1, "Choose within a sweep by its validation score, whose best is in bold.")
+    return shown(columns, bold, notes)
 
 
 def write_summary(out: list[Path], scores: Path) -> None:
