@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from stillhouse.config.data import FromCorpora
+from stillhouse.config.data import DATA_KINDS, FromCorpora, Synthetic, Unpaired
 from stillhouse.config.systems import Existing, Hardware, Trained
 from stillhouse.config.values import split_pair
 from stillhouse.errors import UserError
@@ -105,7 +105,7 @@ class TrainingJobs:
                 f"{ids.name}.from-{source}",
                 stages.fertilities(data=ids, source=source, target=target),
             )
-            for _, ids, (source, target), _ in datasets
+            for _, ids, (source, target), *_ in datasets
             if system.model.parallel == "fertility"
         ]
         call = stages.train(
@@ -141,9 +141,9 @@ class TrainingJobs:
             if data.system.translates and not any(each.pair == pair for each in datasets):
                 way = "-".join(pair)
                 raise UserError(f"config: systems.{data.name}.data: no corpus has text for {way}")
-        kinds = {type(entries[number]) for number in data.entries_with_text}
+        kinds = {_kind(entries[number]) for number in data.entries_with_text}
         for entry in entries:
-            if type(entry) not in kinds:
+            if _kind(entry) not in kinds:
                 raise _no_text(data.name, entry, ", ".join(map("-".join, data.directions)))
         self._entries_with_text[data.name] |= data.entries_with_text
 
@@ -188,9 +188,15 @@ class TrainingJobs:
         return borrowed
 
 
+def _kind(entry: object) -> type:
+    """Return an entry's kind of data. Real pairs are one kind, with a weight or without."""
+    return type(entry) if isinstance(entry, Synthetic | Unpaired) else str
+
+
 def _no_text(system: str, entry: str | FromCorpora, pairs: str) -> UserError:
     if not isinstance(entry, str):
-        entry = f"{type(entry).__name__.lower()}: {', '.join(entry.corpora)}"
+        key = next(key for key, kind in DATA_KINDS.items() if kind is type(entry))
+        entry = f"{key}: {', '.join(entry.corpora)}"
     return UserError(
         f"config: systems.{system}.data: `{entry}` has no text in the language that is needed for "
         f"{pairs}; name a corpus that has, remove the entry, or limit the system with `only`"
