@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from stillhouse.config.cleaning import DEFAULT_ENCODER, LID_176
+from stillhouse.config.cleaning import DEFAULT_ENCODER, LID_176, LanguageIdModel
 from stillhouse.errors import UserError
 from stillhouse.runtime.digests import json_sha256
 from stillhouse.runtime.paths import user_cache
@@ -20,26 +20,32 @@ def _stored(stage: str, name: str, make: Callable[[Path, Path], None]) -> Path:
     return entry
 
 
-def language_id(choice: str = "lid.176") -> Path | None:
-    """`choice` is as in the config, or a file."""
-    if choice != "lid.176":
-        return None if choice in ("none", "train") else Path(choice)
+def language_id(choice: str | LanguageIdModel = "lid.176") -> Path | None:
+    """Give the model that a config would name in this way, or the file of this name."""
+    model = LID_176 if choice == "lid.176" else choice
+    if isinstance(model, str):
+        return None if model in ("none", "train") else Path(model)
+    if model.path:
+        return Path(model.path).expanduser()
 
     def make(out: Path, work: Path) -> None:
-        from stillhouse.corpus.fetch import fetch
+        from stillhouse.corpus.fetch import fetch, fetch_from_hub
 
         try:
-            fetch(out, str(LID_176.url), str(LID_176.sha256), work)
+            if model.hub:
+                fetch_from_hub(out, model.hub, model.file)
+            else:
+                fetch(out, str(model.url), str(model.sha256), work)
         except UserError as error:
             raise UserError(f"{error} Or pass --language-id with a file, or `none`.") from None
 
-    return _stored("fetch", choice, make)
+    return _stored("fetch", str(choice), make)
 
 
-def encoder() -> Path:
+def encoder(name: str | None = None) -> Path:
     from stillhouse.embed.encoder import convert_encoder
 
-    name = os.environ.get(ENCODER_VARIABLE) or DEFAULT_ENCODER
+    name = name or os.environ.get(ENCODER_VARIABLE) or DEFAULT_ENCODER
     folder = Path(name) if Path(name).is_dir() else None
     identity = Store(user_cache()).checksum(folder) if folder else name
     return _stored("encoder", identity, lambda out, _: convert_encoder(out, name, folder))

@@ -1,4 +1,4 @@
-"""`import`, `align` and `crawl`: the workflow's stages on their own."""
+"""The commands `import`, `align` and `crawl` run the workflow's stages on their own."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,28 +18,32 @@ from stillhouse.text.languages import closest
 from stillhouse.text.lines import atomic, normalise, read_lines, write_lines
 
 
-def import_files(
-    files: list[str],
+def reading_options(
     langs: list[str],
     kind: str | None,
     codes: list[tuple[str, str]],
     columns: list[tuple[str, str]],
     **choices: Any,
-) -> None:
-    """Print corpora as tab-separated rows. A name such as `opus:Europarl` is fetched."""
+) -> Options:
+    """Check a command's options for reading its files, as those of a config's source are."""
     check_format("--format", kind)
     for lang, _ in (*codes, *columns):
         if not closest(lang, tuple(langs)):
             raise UserError(f"{lang} is not one of --langs {' '.join(langs)}")
     settings = {"path": "-", "codes": dict(codes), "columns": dict(columns), **choices}
-    options = Options(**Source.model_validate(settings).options())  # checked as in a config
+    return Options(**Source.model_validate(settings).options())
+
+
+def import_files(files: list[str], langs: list[str], kind: str | None, **reading: Any) -> None:
+    """Print corpora as tab-separated rows. A name such as `opus:Europarl` is fetched."""
+    options = reading_options(langs, kind, **reading)
     named = [name for name in files if name.partition(":")[0] in NAMED]
     for name in named:
         from stillhouse.corpus.named import fetch_named, read_named
 
         library, _, title = name.partition(":")
         with scratch_folders("files", "read") as (fetched, read):
-            fetch_named(fetched, library, title, langs, codes=dict(codes))
+            fetch_named(fetched, library, title, langs, codes=dict(options.codes))
             read_named(read, fetched, langs, {"max_bad_rows": options.max_bad_rows})
             print_lines(read_lines(read / TEXT_FILE))
     if local := [name for name in files if name not in named]:
@@ -79,7 +83,7 @@ def crawl(
     places: list[str],
     langs: list[str],
     out: Path,
-    language_id: str,
+    language_id: str | None,
     fast: bool,
     gpu: bool,
     **limits: float,
@@ -96,7 +100,7 @@ def crawl(
     saved = [Path(place) for place in places if place not in urls]
     if missing := [str(path) for path in saved if not path.exists()]:
         raise UserError(f"{missing[0]} is no file or folder; an address begins with https://")
-    model = cached_models.language_id(language_id)
+    model = cached_models.language_id(language_id or "lid.176")
     encoder = None if fast else cached_models.encoder()
     out.mkdir(parents=True, exist_ok=True)
     if urls:

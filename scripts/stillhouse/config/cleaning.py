@@ -1,11 +1,20 @@
 """The settings of cleaning."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, PositiveInt, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PositiveInt,
+    Tag,
+    model_validator,
+)
 
 from stillhouse.config.recipe import Settings, Share
-from stillhouse.config.values import Sha256
+from stillhouse.config.values import Sha256, listed
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
 
@@ -37,6 +46,12 @@ LID_176 = LanguageIdModel(
 )
 
 
+def _names_a_function(named: str) -> str:
+    if not re.fullmatch(r"(.+\.py|\w+(\.\w+)*):\w+", named):
+        raise ValueError(f"{named!r} is not a function such as filters.py:keep or my.module:keep")
+    return named
+
+
 class Rules(Settings):
     """How a corpus is cleaned. A Chinese character counts as three, kana and Hangul as two."""
 
@@ -54,6 +69,10 @@ class Rules(Settings):
     """With `similarity`: the least cosine, whatever the estimate."""
     skip: list[str] = []
     """Checks and repairs to leave out, such as `[markup, different numbers, tokenised]`."""
+    filters: Annotated[
+        list[Annotated[str, AfterValidator(_names_a_function)]], BeforeValidator(listed)
+    ] = []
+    """[Your own functions](cleaning.md#your-own-filter), as `FILE.py:NAME` or `MODULE:NAME`."""
     shards: Annotated[int, Field(ge=1, le=10_000)] = 1
     """How many jobs share the cleaning of a corpus. The result is the same."""
 
@@ -73,3 +92,8 @@ class Clean(Rules):
     """fastText's published model, one trained from the experiment's text, none, or your own."""
     near_duplicates: bool = True
     """Also count as duplicates the lines that differ only in case, spacing or punctuation."""
+
+    def rules(self, changes: Rules) -> Rules:
+        """Give the rules for a corpus that makes these changes."""
+        usual = self.model_dump(include=set(Rules.model_fields))
+        return Rules(**usual | changes.model_dump(exclude_unset=True))

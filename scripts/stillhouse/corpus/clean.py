@@ -1,4 +1,4 @@
-"""Mend a corpus, and drop the rows that fail a rule, the language checks or the noise model."""
+"""Mend a corpus, and drop the rows that fail a rule, a model's check or a user's filter."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,8 +11,9 @@ import numpy as np
 from stillhouse.config.cleaning import Rules
 from stillhouse.corpus import noise_model
 from stillhouse.corpus.features import features
+from stillhouse.corpus.filters import Filter
 from stillhouse.corpus.folder import TEXT_FILE, langs_of, lines_in, shard_lines, write_corpus
-from stillhouse.corpus.funnel import KEPT, Funnel
+from stillhouse.corpus.funnel import KEPT, Funnel, OnDrop
 from stillhouse.corpus.langid import LanguageId
 from stillhouse.corpus.rules import DISSIMILAR, LEAST_SAMPLE, UNLIKELY
 from stillhouse.corpus.survey import Screened, Survey
@@ -40,6 +41,7 @@ class Cleaner:
     ) -> None:
         self.langs, self.rules = langs, rules
         self._language_id = LanguageId(language_id) if language_id else None
+        self._filters = [Filter(named, langs) for named in rules.filters]
         self._survey: Survey | None = None
         self._encoder = None
         if encoder:
@@ -67,7 +69,7 @@ class Cleaner:
         return kept
 
     def reasons(self, block: Sequence[Row]) -> list[str | None]:
-        """Why each row of a block is dropped, or None."""
+        """Give the reason why each row of a block is dropped, or None."""
         return self._judged(block)[1]
 
     def _judged(self, block: Sequence[Row]) -> tuple[list[Row], list[str | None]]:
@@ -76,6 +78,10 @@ class Cleaner:
         screened = survey.screen(rows)
         if len(self.langs) == 2 and None in screened.reasons:
             self._weigh(rows, screened)
+        for each in self._filters:
+            passed = [number for number, reason in enumerate(screened.reasons) if not reason]
+            for number, keep in zip(passed, each.keeps([rows[n] for n in passed]), strict=True):
+                screened.reasons[number] = None if keep else each.name
         return rows, screened.reasons
 
     def _weigh(self, rows: Sequence[Row], screened: Screened) -> None:
@@ -104,9 +110,14 @@ def clean_corpus(
     encoder: Path | None = None,
     shard: int = 0,
     compute: Compute = Compute(),
+    filter_sources: list[Path] | None = None,
+    on_drop: OnDrop | None = None,
 ) -> None:
-    """Clean one shard. The sample and the blocks depend on the corpus alone, not on the shards."""
-    langs, total, funnel = langs_of(corpus), lines_in(corpus), Funnel()
+    """Clean one shard. The sample and the blocks depend on the corpus alone, not on the shards.
+
+    `filter_sources` are the files of `rules.filters`, given so that an edit changes the job's key.
+    """
+    langs, total, funnel = langs_of(corpus), lines_in(corpus), Funnel(on_drop)
     size = ceil(total / ceil(total / BLOCK_ROWS)) if total else 1  # leaves no small last block
     span = shard_lines(corpus, shard, rules.shards, size)
     cleaner = Cleaner(langs, rules, language_id, encoder, compute)
@@ -131,7 +142,7 @@ def _rows(corpus: Path, numbers: range) -> Iterator[Row]:
 
 
 def _sample(corpus: Path) -> list[Row]:
-    """The same random rows each time, as even steps could fall in with a pattern in the corpus."""
+    """Draw the same random rows each time. Even steps could fall in with a corpus's pattern."""
     total = lines_in(corpus)
     chosen = set(random.Random(0).sample(range(total), min(total, SAMPLE_ROWS)))
     lines = compress(read_lines(corpus / TEXT_FILE), map(chosen.__contains__, range(total)))
@@ -141,7 +152,7 @@ def _sample(corpus: Path) -> list[Row]:
 def _watched(
     cleaner: Cleaner, blocks: Iterable[list[Row]], total: int, funnel: Funnel
 ) -> Iterator[Row]:
-    """The kept rows, with a warning as soon as a large share of all so far has been dropped."""
+    """Yield the kept rows, and warn as soon as a large share of all so far has been dropped."""
     warned = False
     for block in blocks:
         yield from cleaner.clean_block(block, funnel)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from stillhouse.corpus.folder import langs_of, lines_in, rows_of, write_corpus
-from stillhouse.corpus.funnel import Funnel
+from stillhouse.corpus.funnel import Funnel, OnDrop
 from stillhouse.corpus.overlap import match_key
 from stillhouse.runtime.progress import track
 from stillhouse.text.lines import Row
@@ -29,14 +29,23 @@ def deduplicate(
     langs: list[str],
     limit: int | None = None,
     near_duplicates: bool = True,
+    used: list[Path] | None = None,
+    on_drop: OnDrop | None = None,
 ) -> None:
-    """Write the `langs` columns. Of equal rows the first stays; `limit` takes a fixed sample."""
+    """Write the `langs` columns. Of equal rows the first stays; `limit` takes a fixed sample.
+
+    The rows of `used` count as having come first, and are not written.
+    """
     banned = {match_key(cell) for held in held_out for row in rows_of(held) for cell in row} - {""}
-    total, funnel = sum(map(lines_in, corpora)), Funnel()
-    columns = [[langs_of(corpus).index(lang) for lang in langs] for corpus in corpora]
+    used, funnel = used or [], Funnel(on_drop, len(corpora))
+    start, total = sum(map(lines_in, used)), sum(map(lines_in, used + corpora))
+
+    def columns(corpus: Path) -> list[int]:
+        return list(map(langs_of(corpus).index, langs))
 
     def hashes() -> Iterator[int]:
-        for corpus, wanted in zip(corpora, columns, strict=True):
+        for corpus in used + corpora:
+            wanted = columns(corpus)
             for row in rows_of(corpus):
                 keys = list(map(match_key, row))
                 compared = keys if near_duplicates else row
@@ -44,8 +53,8 @@ def deduplicate(
                 yield xxh3_64_intdigest(text.encode()) if banned.isdisjoint(keys) else _BANNED
 
     def kept(verdicts: Iterator[int]) -> Iterator[Row]:
-        for number, (corpus, wanted) in enumerate(zip(corpora, columns, strict=True)):
-            count = 0
+        for number, corpus in enumerate(corpora):
+            wanted, count = columns(corpus), 0
             for row, verdict in zip(rows_of(corpus), verdicts, strict=False):
                 if reason := _REASONS[verdict]:
                     funnel.drop(reason, row, number)
@@ -58,7 +67,7 @@ def deduplicate(
         verdicts = _verdicts(
             _buckets(track(hashes(), total=total), total, Path(scratch)), total, limit
         )
-    write_corpus(out, langs, kept(iter(verdicts.data)))
+    write_corpus(out, langs, kept(iter(verdicts[start:].data)))
     funnel.save(out)
 
 
@@ -80,7 +89,7 @@ def _buckets(hashes: Iterable[int], total: int, scratch: Path) -> list[Path]:
 
 
 def _verdicts(buckets: list[Path], total: int, limit: int | None) -> NDArray[np.uint8]:
-    """One byte for each row."""
+    """Decide what becomes of each row, as an index into `_REASONS` of one byte."""
     verdicts, room = np.full(total, _DUPLICATE, np.uint8), total if limit is None else limit
     for bucket in buckets:
         entries = np.fromfile(bucket, _ENTRY)

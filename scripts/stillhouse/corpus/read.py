@@ -14,7 +14,7 @@ from stillhouse.corpus.formats.bad_rows import DEFAULT_SHARE, BadRows
 from stillhouse.corpus.formats.file import UNNAMED, File, Request
 from stillhouse.corpus.formats.markup import OtherXml, sgm_segments
 from stillhouse.corpus.formats.readers import ONE_LANGUAGE, READERS, format_of
-from stillhouse.corpus.funnel import Funnel
+from stillhouse.corpus.funnel import Funnel, OnDrop
 from stillhouse.corpus.variants import MISSING_SIDE, Variants
 from stillhouse.errors import UserError
 from stillhouse.runtime.progress import log, track
@@ -70,9 +70,10 @@ def write_files(
     langs: list[str],
     order: list[str],
     options: Options = DEFAULT_OPTIONS,
+    on_drop: OnDrop | None = None,
 ) -> None:
     """Write the files' text as a corpus, with the counts of what was dropped."""
-    funnel = Funnel()
+    funnel = Funnel(on_drop)
     with TemporaryDirectory(dir=out) as scratch:
         rows = Reader(langs, order, funnel, options).rows(files, Path(scratch))
         write_corpus(out, langs, track(rows))

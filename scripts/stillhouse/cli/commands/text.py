@@ -32,7 +32,7 @@ def add_parsers(commands: Commands) -> None:
             command.add_argument("--gpu", action="store_true", help="run the encoder on a GPU")
         if name in ("clean", "crawl"):
             choices = "lid.176 (the default), train, none, or a fastText file"
-            command.add_argument("--language-id", default="lid.176", metavar="MODEL", help=choices)
+            command.add_argument("--language-id", metavar="MODEL", help=choices)
         return command
 
     command = add(
@@ -40,19 +40,7 @@ def add_parsers(commands: Commands) -> None:
     )
     names = "a file, a folder, a glob, `-`, or opus:NAME, mtdata:NAME or sacrebleu:NAME"
     command.add_argument("files", nargs="+", metavar="FILE", help=names)
-    command.add_argument("--format", dest="kind", help="such as tsv, if the name does not say it")
-    for option, form, meaning in (
-        ("column", "LANG=COLUMN", "a table's column for a language, by name or by number from 1"),
-        ("code", "LANG=CODE", "the code that a file, a file's name or a corpus has for a language"),
-    ):
-        repeated: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
-        command.add_argument(
-            f"--{option}", dest=f"{option}s", metavar=form, help=meaning, **repeated
-        )
-    command.add_argument("--delimiter", metavar="CHARACTER", help="what separates a table's cells")
-    command.add_argument("--sheet", metavar="NAME", help="the one sheet of a workbook to read")
-    share = "the largest share of unreadable rows to drop (default: 0.01)"
-    command.add_argument("--max-bad-rows", metavar="SHARE", help=share)
+    _add_reading_options(command)
 
     command = add("crawl", "find the pairs on web sites", "corpora:crawl", 2)
     command.add_argument("places", nargs="+", metavar="URL", help="or a WARC file or a folder")
@@ -75,6 +63,29 @@ def add_parsers(commands: Commands) -> None:
     command.add_argument(
         "--skip", action="append", default=[], metavar="CHECK", help="leave one out"
     )
+    dropped = "write every dropped line to this TSV, with its reason"
+    command.add_argument("--dropped", type=Path, metavar="FILE", help=dropped)
+    config = "clean by this config's `clean` settings, with its filters"
+    command.add_argument("--config", type=Path, metavar="FILE", help=config)
+    corpus = "with --config: apply this corpus's changes to those settings"
+    command.add_argument("--corpus", metavar="NAME", help=corpus)
+    _add_reading_options(command)
+
+
+def _add_reading_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--format", dest="kind", help="such as tsv, if the name does not say it")
+    for option, form, meaning in (
+        ("column", "LANG=COLUMN", "a table's column for a language, by name or by number from 1"),
+        ("code", "LANG=CODE", "the code that a file, a file's name or a corpus has for a language"),
+    ):
+        repeated: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
+        command.add_argument(
+            f"--{option}", dest=f"{option}s", metavar=form, help=meaning, **repeated
+        )
+    command.add_argument("--delimiter", metavar="CHARACTER", help="what separates a table's cells")
+    command.add_argument("--sheet", metavar="NAME", help="the one sheet of a workbook to read")
+    share = "the largest share of unreadable rows to drop (default: 0.01)"
+    command.add_argument("--max-bad-rows", metavar="SHARE", help=share)
 
 
 def _stage(name: str) -> Callable[..., None]:
