@@ -37,6 +37,7 @@ rule clean:
         corpus=job.input("corpus"),
         language_id=job.input("language_id"),
         encoder=job.input("encoder"),
+        filter_sources=job.input("filter_sources"),
         config=job.config,
     output:
         directory(WORK / "clean/{corpus}"),
@@ -64,10 +65,12 @@ job = Lookup(this_run, "hold_out")
 
 
 rule hold_out:
-    """Take a validation or test set from a clean corpus. It shares no sentence with the others."""
+    """Take a validation or test set from a clean corpus, or go on with the one that is kept."""
     input:
         corpora=job.input("corpora"),
+        raw=job.input("raw"),
         other_sets=job.input("other_sets"),
+        earlier=job.input("earlier"),
         config=job.config,
     output:
         directory(WORK / "hold_out/{set}"),
@@ -97,6 +100,7 @@ rule deduplicate:
     input:
         corpora=job.input("corpora"),
         held_out=job.input("held_out"),
+        used=job.input("used"),
         config=job.config,
     output:
         directory(WORK / "deduplicate/{corpus}"),
@@ -114,6 +118,30 @@ rule deduplicate:
         job=job.job,
     message:
         "Deduplicate {wildcards.corpus}"
+    script:
+        "../scripts/job.py"
+
+
+job = Lookup(this_run, "dropped_table")
+
+
+rule dropped_table:
+    """List the lines that each job dropped, with their reasons, up to a bound."""
+    input:
+        texts=job.input("texts"),
+        config=job.config,
+    output:
+        RESULTS / "dropped.tsv",
+    log:
+        LOGS / "dropped_table/dropped.log",
+    localrule: True
+    conda:
+        "../envs/stillhouse.yaml"
+    params:
+        settings=job.settings,
+        job=job.job,
+    message:
+        "Write {output[0]}"
     script:
         "../scripts/job.py"
 

@@ -17,7 +17,7 @@ def test_sets_share_no_sentence_where_a_source_has_two_translations(project, rep
     config = toy.one_system() | {"valid": held, "tests": {"a": held, "b": held}}
     config["clean"]["skip"] = ["unlikely pair"]
     toy.build(project, config, until="deduplicate")
-    sets = [list(rows_of(folder)) for folder in project.glob("results/toy/work/hold_out/*")]
+    sets = [list(rows_of(folder)) for folder in project.glob("results/toy/work/hold_out/*.de-en")]
     assert list(map(len, sets)) == [30] * 3
     sentences = [{cell for row in rows for cell in row} for rows in sets]
     assert sum(map(len, sentences)) == len(set().union(*sentences))

@@ -176,22 +176,22 @@ def test_damaged_model_in_the_store_is_made_again(finished_copy, models):
     assert published.read_bytes() == (models / "student/model.bin").read_bytes()
 
 
-@pytest.mark.parametrize("grown", [False, True])
-def test_held_out_set_that_changes_is_announced_and_the_earlier_one_kept(project, grown):
+@pytest.mark.parametrize("replaced", [False, True])
+def test_held_out_set_that_changes_is_announced_and_the_earlier_one_kept(project, replaced):
     toy.write(project / "theirs.de", ["rot"] * 50)
     tests = {"held": {"holdout": "real", "size": 50}}
     config = toy.config(tests=tests, systems={"theirs": {"translations": "theirs.de"}})
     config["clean"] = {"language_id": "none"}
     toy.build(project, config, skip=())
     earlier = (project / "results/toy/held-out/tests.held.de-en.tsv").read_text()
-    lines = toy.sentences(1500, 0)[::-1] + toy.sentences(500 * grown, 7)
+    lines = toy.sentences(500, 7) + ([] if replaced else toy.sentences(1500, 0)[::-1])
     toy.write(project / "data/train.en", lines)
     toy.write(project / "data/train.de", map(toy.in_german, lines))
     toy.save_config(project, config)
     printed = toy.stillhouse("run", cwd=project).stdout
-    assert ("Note: the held-out set tests.held.de-en has changed" in printed) == grown
+    assert ("Note: the held-out set tests.held.de-en has changed" in printed) == replaced
     kept = [file.read_text() for file in project.glob("results/toy/held-out/*.until-*")]
-    assert kept == [earlier] * grown
+    assert kept == [earlier] * replaced
 
 
 def test_counts_of_a_corpus_that_several_jobs_read_are_not_added_up(finished):

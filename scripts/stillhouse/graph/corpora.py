@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from stillhouse.config.cleaning import Rules
 from stillhouse.config.sources import HeldOut, Source
+from stillhouse.corpus.filters import source_files
 from stillhouse.corpus.rules import check_names
 from stillhouse.errors import UserError
 from stillhouse.graph import stages
+from stillhouse.graph.held_out import add_held_out
 from stillhouse.graph.jobs import COMPUTE, Graph
 from stillhouse.graph.sources import SourceJobs
 
@@ -69,9 +70,16 @@ class CorpusJobs:
         return self._held_out(self.experiment.valid, None, list(self.tests.values()))
 
     def training_text(
-        self, names: Sequence[str], langs: list[str], limit: int | None = None
+        self,
+        names: Sequence[str],
+        langs: list[str],
+        limit: int | None = None,
+        used: Sequence[Path] = (),
     ) -> Path:
-        """Join the corpora's clean text in `langs`, without duplicates and held-out sentences."""
+        """Join the corpora's clean text in `langs`, without duplicates and held-out sentences.
+
+        A line of the training texts in `used` counts as a duplicate too.
+        """
         shards = [(name, shard) for name in names for shard in self.clean(name, langs)]
         others = self._all_held_out() if self._all_held_out else []
         call = stages.deduplicate(
@@ -80,9 +88,11 @@ class CorpusJobs:
             langs=langs,
             limit=limit,
             near_duplicates=self.experiment.clean.near_duplicates,
+            used=list(used) or None,
         )
         label = self.sources.job_name("+".join(names), langs, for_pair=True)
         label += f".lines{limit}" * bool(limit) + ".multilingual" * bool(others)
+        label += "".join(f".without-{text.name.partition('.')[0]}" for text in used)
         text = self.graph.add(label, call)
         self.counted[text] = [name for name, _ in shards]
         return text
@@ -100,10 +110,11 @@ class CorpusJobs:
         raw, corpus = self._read(name, langs), self.experiment.corpora[name]
         if (name, raw) in self._cleaned:
             return self._cleaned[name, raw]
-        usual = self.experiment.clean.model_dump(include=set(Rules.model_fields))
-        rules = Rules(**usual | corpus.clean.model_dump(exclude_unset=True))
+        rules = self.experiment.clean.rules(corpus.clean)
         check_names(f"config: corpora.{name}.clean.skip", corpus.clean.skip)
         check_names("config: clean.skip", rules.skip)
+        sources = (file for named in rules.filters for file in source_files(named))
+        filter_sources = [self.graph.user_file("clean.filters", file) for file in sources]
         encoder = self.sources.encoder if rules.similarity and not corpus.monolingual else None
         columns = langs if corpus.monolingual else self.langs
         for_pair = self.experiment.clean.language_id == "train" or ".for-" in raw.name
@@ -118,6 +129,7 @@ class CorpusJobs:
                     encoder=encoder,
                     shard=shard,
                     compute=COMPUTE,
+                    filter_sources=filter_sources or None,
                 ),
                 self.experiment.hardware if encoder else None,
             )
@@ -133,19 +145,13 @@ class CorpusJobs:
         self._cleaned[name, raw] = outputs
         return outputs
 
-    def _held_out(self, source: HeldOut, test: str | None, earlier: list[Path]) -> Path:
+    def _held_out(self, source: HeldOut, test: str | None, others: list[Path]) -> Path:
         """Read a test set, or without a name the validation set, or take it from a corpus."""
         key = f"tests.{test}" if test else "valid"
         if not source.holdout:
             return self.sources.read(key, source, self.langs)
-        call = stages.hold_out(
-            corpora=self.clean(source.holdout, self.langs),
-            size=source.size,
-            min_words=source.min_words,
-            test=test,
-            other_sets=earlier,
-        )
-        return self.graph.add(f"{key}.{self.languages}", call)
+        raw, clean = self._read(source.holdout, self.langs), self.clean(source.holdout, self.langs)
+        return add_held_out(self.graph, f"{key}.{self.languages}", source, test, raw, clean, others)
 
     def _read(self, name: str, langs: list[str]) -> Path:
         corpus = self.experiment.corpora[name]
