@@ -1,4 +1,4 @@
-"""What a system trains on, besides parallel corpora."""
+"""The entries under a system's `data`, besides the plain names of parallel corpora."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +15,20 @@ class FromCorpora(Settings):
     def corpora(self) -> list[str]:
         """The names of the corpora that it reads."""
         return list(getattr(self, type(self).__name__.lower()))
+
+
+class Weighted(FromCorpora):
+    """Real pairs that training draws more or less often than the others."""
+
+    corpus: Names
+    """Parallel corpora."""
+    weight: Annotated[float, Field(gt=0, le=1000)] = 1
+    """How often an epoch draws each pair. With 0.1 it draws a tenth of them, in turns."""
+
+    @property
+    def corpora(self) -> list[str]:
+        """The names of the corpora that it reads."""
+        return self.corpus
 
 
 class Synthetic(FromCorpora):
@@ -114,18 +128,27 @@ class Predict(Unpaired):
     """With `masked`: what is hidden."""
 
 
-DATA_KINDS = {k.__name__.lower(): k for k in (Backtranslate, Forward, Distill, Denoise, Predict)}
+DATA_KINDS = {
+    "corpus": Weighted,
+    "backtranslate": Backtranslate,
+    "forward": Forward,
+    "distill": Distill,
+    "denoise": Denoise,
+    "predict": Predict,
+}
 
 
 def _kind_of_data(value: Any) -> str | None:
     if isinstance(value, str | int):
         return "<name>"
     keys = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-    return next((f"<{kind}>" for kind in DATA_KINDS if kind in keys), None)
+    kinds = (kind for key, kind in DATA_KINDS.items() if key in keys)
+    return next((f"<{kind.__name__.lower()}>" for kind in kinds), None)
 
 
 Data = Annotated[
     Annotated[Name, Tag("<name>")]
+    | Annotated[Weighted, Tag("<weighted>")]
     | Annotated[Backtranslate, Tag("<backtranslate>")]
     | Annotated[Forward, Tag("<forward>")]
     | Annotated[Distill, Tag("<distill>")]

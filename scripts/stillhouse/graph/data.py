@@ -1,12 +1,23 @@
 """The jobs that make what a model trains on: real, synthetic and unpaired text."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stillhouse.config.data import Backtranslate, Denoise, Distill, Predict, Synthetic, Unpaired
+from stillhouse.config.data import (
+    Backtranslate,
+    Denoise,
+    Distill,
+    FromCorpora,
+    Predict,
+    Synthetic,
+    Unpaired,
+    Weighted,
+)
 from stillhouse.config.recipe import DEFAULT_BEAM, CorpusUse, sample_size
 from stillhouse.config.systems import Hardware, Shipped, Trained
+from stillhouse.errors import UserError
 from stillhouse.graph import stages
 from stillhouse.graph.corpora import CorpusJobs
 from stillhouse.graph.jobs import COMPUTE
@@ -23,6 +34,8 @@ class Dataset(NamedTuple):
     ids: Path
     pair: Pair  # the columns that are read
     use: CorpusUse
+    corpora: Sequence[str] = ()  # the config's names of those that it is made from
+    entry: FromCorpora | None = None  # its entry under `data`, unless it is real pairs
 
 
 class DataJobs:
@@ -87,23 +100,54 @@ class DataJobs:
         return Dataset(text, ids, columns, use)
 
     def _parallel(self, pair: Pair) -> list[Dataset]:
-        corpora, entries, datasets = self._corpora(pair), self.system.data, []
-        if real := corpora.usable([e for e in entries if isinstance(e, str)], corpora.langs):
-            text = corpora.training_text(real, corpora.langs)
-            datasets.append(self._dataset(text, pair, CorpusUse(), pair))
-        for name in real:
-            self._note_text(name)
-        for entry in entries:
+        datasets = self._real(pair)
+        for entry in self.system.data:
             if isinstance(entry, Synthetic):
                 texts = [t for n in self._rounds(entry) if (t := self._synthetic(entry, pair, n))]
+                names = self._corpora(pair).usable(entry.corpora, self._langs_read(entry, pair))
                 for text in texts:
                     use = CorpusUse(
                         ratio=entry.ratio and entry.ratio / len(texts) / len(self.directions),
                         tagged=isinstance(entry, Backtranslate) and entry.tagged,
                     )
-                    datasets.append(self._dataset(text, pair, use, pair))
+                    dataset = self._dataset(text, pair, use, pair)
+                    datasets.append(dataset._replace(corpora=names, entry=entry))
                     self._note_text(entry)
         return datasets
+
+    def _real(self, pair: Pair) -> list[Dataset]:
+        """Join the parallel corpora of each weight. A pair that several have takes the highest."""
+        corpora, by_weight = self._corpora(pair), defaultdict[float, list[str]](list)
+        for entry in self.system.data:
+            if isinstance(entry, str | Weighted):
+                group = Weighted(corpus=[entry]) if isinstance(entry, str) else entry
+                for name in group.corpus:
+                    self._check_real(name, group.weight, by_weight)
+                for name in corpora.usable(group.corpus, corpora.langs):
+                    by_weight[group.weight].append(name)
+                    self._note_text(entry)
+        texts: dict[float, Path] = {}
+        for weight, names in sorted(by_weight.items(), reverse=True):
+            texts[weight] = corpora.training_text(names, corpora.langs, used=list(texts.values()))
+        return [
+            self._dataset(texts[weight], pair, CorpusUse(weight=weight), pair)._replace(
+                corpora=names
+            )
+            for weight, names in by_weight.items()
+        ]
+
+    def _check_real(self, name: str, weight: float, by_weight: dict[float, list[str]]) -> None:
+        key = f"config: systems.{self.name}.data"
+        if self.pairs.experiment.corpora[name].monolingual:
+            raise UserError(f"{key}: {name} is monolingual, and `corpus` takes parallel ones")
+        if any(name in names for other, names in by_weight.items() if other != weight):
+            raise UserError(f"{key}: {name} is listed with two weights")
+
+    def _langs_read(self, entry: Synthetic, pair: Pair) -> list[str]:
+        """List the languages of the real text that synthetic text is made from."""
+        if isinstance(entry, Distill) and entry.closest:
+            return self._corpora(pair).langs
+        return [pair[1] if isinstance(entry, Backtranslate) else pair[0]]
 
     def _rounds(self, entry: Synthetic) -> range:
         if not isinstance(entry, Backtranslate) or entry.rounds == 1:
@@ -114,7 +158,7 @@ class DataJobs:
         """Translate real text: the target side to back-translate, and else the source side."""
         way = (pair[1], pair[0]) if isinstance(entry, Backtranslate) else pair
         corpora, closest = self._corpora(pair), isinstance(entry, Distill) and entry.closest
-        langs = corpora.langs if closest else [way[0]]
+        langs = self._langs_read(entry, pair)
         if not (names := corpora.usable(entry.corpora, langs)):
             return None
         text, experiment = corpora.training_text(names, langs, entry.lines), self.pairs.experiment
@@ -165,6 +209,8 @@ class DataJobs:
         datasets, texts = [], self.monolingual(entry.corpora, pair_of, entry.lines)
         for lang, text in texts.items():
             share = use.model_copy(update={"ratio": entry.ratio / len(texts), "pair": (lang, lang)})
-            datasets.append(self._dataset(text, (lang, lang), share, pair_of[lang]))
+            names = self._corpora(pair_of[lang]).usable(entry.corpora, [lang])
+            dataset = self._dataset(text, (lang, lang), share, pair_of[lang])
+            datasets.append(dataset._replace(corpora=names, entry=entry))
             self._note_text(entry)
         return datasets
