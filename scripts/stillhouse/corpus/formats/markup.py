@@ -17,8 +17,9 @@ from stillhouse.text.lines import DAMAGED, MARK_DAMAGE, opened
 
 Element = Any
 MAX_UNIT_BYTES = 20_000_000
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_NATIVE_CODE = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+SAFE_PARSING = {"resolve_entities": "internal", "no_network": True, "load_dtd": False}
+NATIVE_CODE = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}
 _LINE_BREAK = re.compile(r"<br\b|^\s*(\\n|\\line|\\tab)?\s*$", re.IGNORECASE)
 _SPACES = re.compile(r"[ \t\r\n]+")
 _UNFINISHED = {"new", "needs-translation", "needs-work", "rejected"}
@@ -42,7 +43,7 @@ class OtherXml(UserError):
 
 def read_xml(file: File, request: Request) -> Iterator[Unit]:
     for element in _unit_elements(file, request.bad):
-        yield from _UNITS[_tag(element)](element)
+        yield from _UNITS[local_name(element)](element)
         element.clear()
         while element.getprevious() is not None:
             del element.getparent()[0]
@@ -51,8 +52,7 @@ def read_xml(file: File, request: Request) -> Iterator[Unit]:
 def _unit_elements(file: File, bad: BadRows) -> Iterator[Element]:
     """Yield each unit's element. The file's own entities are expanded, and nothing is loaded."""
     names = [f"{{*}}{name}" for name in _UNITS]
-    safe = {"resolve_entities": "internal", "no_network": True, "load_dtd": False}
-    parser = etree.XMLPullParser(tag=names, remove_comments=True, remove_pis=True, **safe)
+    parser = etree.XMLPullParser(tag=names, remove_comments=True, remove_pis=True, **SAFE_PARSING)
     held, any_unit = 0, False
     try:
         with opened(file.path, file.name) as stream:
@@ -64,9 +64,9 @@ def _unit_elements(file: File, bad: BadRows) -> Iterator[Element]:
                     yield element
                 if held > MAX_UNIT_BYTES:
                     raise OtherXml(f"{file.name} has no translation in {MAX_UNIT_BYTES:,} bytes")
-        root = _tag(parser.close())
+        root = local_name(parser.close())
     except etree.XMLSyntaxError as error:
-        raise UserError(f"{file.name}, line {error.lineno}: not valid XML: {error.msg}") from None
+        raise invalid_xml(file.name, error) from None
     if not any_unit and root not in ("tmx", "xliff", "dataset"):
         raise OtherXml(f"{file.name} is neither TMX, XLIFF nor WMT XML: it begins with <{root}>")
 
@@ -94,14 +94,26 @@ def _chunks(stream: BufferedIOBase, name: str, bad: BadRows) -> Iterator[bytes]:
     yield held
 
 
-def _tag(element: Element) -> str:
+def invalid_xml(name: str, error: etree.XMLSyntaxError) -> UserError:
+    """Word a parser's error for the user."""
+    return UserError(f"{name}, line {error.lineno}: not valid XML: {error.msg}")
+
+
+def local_name(element: Element) -> str:
+    """Return an element's name without its namespace."""
     return str(element.tag).rpartition("}")[2]
+
+
+def inherited(element: Element, *names: str) -> str | None:
+    """Return one of these attributes from the element, or from its nearest ancestor with one."""
+    around = chain([element], element.iterancestors())
+    return next((each.get(name) for each in around for name in names if each.get(name)), None)
 
 
 def _inner(element: Element) -> str:
     parts = [element.text or ""]
     for child in element:
-        if _tag(child) not in _NATIVE_CODE:
+        if local_name(child) not in NATIVE_CODE:
             parts.append(_inner(child))
         elif child.get("ctype", child.get("type")) == "lb" or _LINE_BREAK.search(child.text or "x"):
             parts.append(" ")
@@ -118,28 +130,24 @@ def _text(element: Element | None) -> str:
 def _tmx(unit: Element) -> Iterator[Unit]:
     texts: Unit = {}
     for variant in unit.iterfind("{*}tuv"):
-        code = variant.get(_XML_LANG) or variant.get("lang") or UNNAMED
+        code = variant.get(XML_LANG) or variant.get("lang") or UNNAMED
         texts[code] = texts.get(code) or _text(variant.find("{*}seg"))
     yield texts
 
 
 def _xliff(unit: Element) -> Iterator[Unit]:
     """Read a `trans-unit` of version 1, or a `unit` of version 2."""
-    around = [unit, *unit.iterancestors()]
-
-    def inherited(*names: str) -> str | None:
-        return next((e.get(name) for e in around for name in names if e.get(name)), None)
-
-    if inherited("translate") == "no":
+    if inherited(unit, "translate") == "no":
         return
+    source_code = inherited(unit, "source-language", "srcLang") or "en"
+    target_code = inherited(unit, "target-language", "trgLang") or UNNAMED
     for segment in unit.findall("{*}segment") or [unit]:
         source, target = segment.find("{*}source"), segment.find("{*}target")
         if source is None:
             continue
-        texts = {source.get(_XML_LANG) or inherited("source-language", "srcLang") or "en": source}
+        texts = {source.get(XML_LANG) or source_code: source}
         if target is not None and target.get("state") not in _UNFINISHED:
-            code = target.get(_XML_LANG) or inherited("target-language", "trgLang") or UNNAMED
-            texts.setdefault(code, target)
+            texts.setdefault(target.get(XML_LANG) or target_code, target)
         yield {code: _text(element) for code, element in texts.items()}
 
 
