@@ -1,5 +1,6 @@
-"""`make tables`: bring each published experiment up to date, and copy its tables."""
+"""`make tables`: bring each published experiment up to date, and copy its quoted tables."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -7,8 +8,6 @@ from pathlib import Path
 
 from benchmarks.common import stillhouse
 from stillhouse.graph.experiment import RESULTS
-from stillhouse.graph.tables import TABLE_FORMATS
-from stillhouse.report.formats import read_table
 
 PUBLISHED = RESULTS / "published"
 RUNS: dict[str, list[str]] = {"demo": []}
@@ -17,7 +16,15 @@ RUNS |= {
     for file in sorted(Path("resources/experiments").glob("*.yaml"))
     if (PUBLISHED / file.stem).exists() or file.stem in sys.argv
 }
-TABLES = ("scores", "summary", "lengths", "efficiency", "robustness", "compute")
+
+
+def quoted(name: str) -> set[str]:
+    """Name an experiment's tables to publish: its scores, those there, and those the docs quote."""
+    docs = "".join(page.read_text() for page in [Path("README.md"), *Path("docs").glob("*.md")])
+    named = " ".join(re.findall("<!-- figures: (.*?) -->", docs)).split()
+    tables = [*map(Path, named), *PUBLISHED.glob("*/*.tsv")]
+    return {"scores", *(table.stem for table in tables if table.parent.name == name)}
+
 
 for name in sys.argv[1:] or RUNS:
     if name not in RUNS:
@@ -29,9 +36,7 @@ for name in sys.argv[1:] or RUNS:
         stillhouse("run", *RUNS[name], "--quiet"), stdout=subprocess.DEVNULL
     ).returncode:
         sys.exit(1)
-    shutil.rmtree(PUBLISHED / name, ignore_errors=True)
-    (PUBLISHED / name).mkdir()
-    for table in (RESULTS / name / table for table in TABLES):
-        for suffix in TABLE_FORMATS if len(read_table(table.with_suffix(".tsv"))) else []:
-            shutil.copy(table.with_suffix(suffix), PUBLISHED / name)
+    (PUBLISHED / name).mkdir(exist_ok=True)
+    for table in quoted(name):
+        shutil.copy(RESULTS / name / f"{table}.tsv", PUBLISHED / name)
     print(f"{name}: {PUBLISHED / name}")
