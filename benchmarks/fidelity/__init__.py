@@ -15,15 +15,10 @@ DEMO = Path("results/demo").resolve()
 def measure() -> list[Row]:
     if not DEMO.exists():
         raise SystemExit("run the demo first")
-    plain = DEMO / "held-out/tests.messages.de-en.tsv"
-    return [
-        row | {"what": f"{name.title()}: {row['what']}"}
-        for name in ("student", "teacher")
-        for row in compare(
-            *(
-                Trial(DEMO / "en-de/models" / name, guards, SPLITS["test"], plain)
-                for guards in (True, False)
-            ),
-            PARTS,
-        )
-    ]
+    plain, rows = DEMO / "held-out/tests.messages.de-en.tsv", []
+    for name in ("student", "teacher"):
+        model = DEMO / "en-de/models" / name
+        guarded, alone = (Trial(model, on, SPLITS["test"], plain) for on in (True, False))
+        found = compare(guarded, alone, PARTS)
+        rows += [row | {"what": f"{name.title()}: {row['what']}"} for row in found]
+    return rows

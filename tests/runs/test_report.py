@@ -95,3 +95,14 @@ def test_print_has_whole_tables_and_ten_lines(page):
     page.emulate_media(media="print")
     assert page.evaluate("document.documentElement.scrollWidth") == 718
     assert page.locator("li:visible").count() == 10
+
+
+def test_each_corpus_has_a_funnel_with_bars_to_scale(page):
+    headings = page.locator(".funnel h3").all_inner_texts()
+    assert headings[0].endswith(" de-en") and not any("+" in each for each in headings)
+    assert any(each.startswith("Synthetic: ") and "by teacher" in each for each in headings)
+    funnel = page.locator(".funnel", has=page.get_by_role("heading", name="mono de-en"))
+    bar = funnel.locator(".step", has_text="after real").locator(".bar")
+    kept, total = map(int, bar.get_attribute("aria-label").split()[:3:2])
+    shown, whole = (each.bounding_box()["width"] for each in (bar.locator(".kept"), bar))
+    assert kept < total and shown / whole == pytest.approx(kept / total, abs=0.002)

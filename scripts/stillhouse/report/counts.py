@@ -39,15 +39,14 @@ def write_counts(
         table.to_csv(tsv, sep="\t", index=False)
 
 
-def read_counts(tsv: Path) -> list[tuple[Any, list[dict[Any, Any]]]]:
-    """Read the rows of each corpus, with their samples as they were."""
+def read_counts(tsv: Path) -> list[dict[Any, Any]]:
+    """Read the rows, with their samples as they were."""
     table = pd.read_csv(tsv, sep="\t", dtype=str, na_filter=False).astype({"lines": int})
     table["samples"] = [
         [cell[1:] if _as_text(cell[1:]) == cell else cell for cell in cells if cell]
         for cells in table.filter(like="sample_").to_numpy()
     ]
-    groups = table.groupby(["languages", "corpus"], sort=False)
-    return [(names, rows.to_dict("records")) for names, rows in groups]
+    return table.to_dict("records")
 
 
 def _as_text(cell: str) -> str:

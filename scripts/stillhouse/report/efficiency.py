@@ -9,6 +9,7 @@ import pandas as pd
 from stillhouse.config.schema import Budget
 from stillhouse.model.folder import read_model_info
 from stillhouse.report.formats import Shown, figures, read_table, shown, write_table
+from stillhouse.score import bootstrap
 from stillhouse.score.measure import MEASURES_FILE
 from stillhouse.score.robustness import ROBUSTNESS_FILE
 
@@ -16,8 +17,9 @@ Row = dict[str, Any]
 _EFFICIENCY = [
     *("pair", "system", "engine", "weights", "beam", "valid_bleu", "bleu", "words_per_second"),
     *("latency_ms", "latency_95_ms", "memory_mb", "size_mb", "load_seconds", "pareto", "picked"),
-    *("candidate", "against", "device"),
+    *("candidate", "against", "device", "pick_p"),
 ]
+_SAME_SPEED = 0.9  # of the fastest: timings differ by that much from run to run
 _ROBUSTNESS = [
     *("pair", "system", "input", "chrf", "loss", "intact"),
     *("chrf_alone", "loss_alone", "intact_alone", "lines"),
@@ -31,8 +33,8 @@ def on_front(table: pd.DataFrame) -> pd.Series:
     return ~pd.Series(beaten, table.index, bool)
 
 
-def pick(table: pd.DataFrame, budget: Budget, reference: float) -> str | None:
-    """Choose the student to ship for one pair, if any is within the budget."""
+def _rivals(table: pd.DataFrame, budget: Budget, reference: float) -> pd.DataFrame:
+    """Keep the candidates within the budget, and with a `bleu_loss` only the fastest of them."""
     fits = table[table.candidate]
     if budget.megabytes:
         fits = fits[fits.size_mb <= budget.megabytes]
@@ -40,8 +42,25 @@ def pick(table: pd.DataFrame, budget: Budget, reference: float) -> str | None:
         fits = fits[fits.latency_95_ms <= budget.latency_ms]
     if budget.bleu_loss is not None:
         fits = fits[reference - fits.valid_bleu <= budget.bleu_loss]
-    order = ["valid_bleu", "words_per_second"][:: 1 if budget.bleu_loss is None else -1]
-    return next(iter(fits.sort_values(order, ascending=False).system), None)
+        fits = fits[fits.words_per_second >= _SAME_SPEED * fits.words_per_second.max()]
+    return fits
+
+
+def pick(table: pd.DataFrame, budget: Budget, reference: float) -> str | None:
+    """Choose the student to ship for one pair, if any is within the budget."""
+    rivals, order = _rivals(table, budget, reference), ["valid_bleu", "words_per_second"]
+    return next(iter(rivals.sort_values(order, ascending=False).system), None)
+
+
+def _p_values(rivals: pd.DataFrame, picked: str | None) -> dict[str, float]:
+    """Test the pick's validation BLEU against each rival's, by paired bootstrap."""
+    if picked is None or "valid_resampled" not in rivals:  # older measurements lack it
+        return {}
+    bleu, samples = (rivals.set_index("system")[n] for n in ("valid_bleu", "valid_resampled"))
+    return {
+        name: bootstrap.p_value(bleu[picked] - bleu[name], samples[picked], samples[name])
+        for name in bleu.index.drop(picked)
+    }
 
 
 def write_efficiency(
@@ -59,16 +78,23 @@ def write_efficiency(
         timed["candidate"] |= not timed.candidate.any()
         bleu = timed.set_index("system").valid_bleu
         against = str(budget.against if budget.against in bleu.index else bleu.idxmax())
-        picked = timed.system == pick(timed, budget, bleu[against])
-        pairs.append(timed.assign(pareto=on_front(timed), picked=picked, against=against))
+        picked = pick(timed, budget, bleu[against])
+        p_values = _p_values(_rivals(timed, budget, bleu[against]), picked)
+        timed = timed.assign(picked=timed.system == picked, pick_p=timed.system.map(p_values))
+        pairs.append(timed.assign(pareto=on_front(timed), against=against))
     table = pd.concat(pairs, ignore_index=True) if pairs else pd.DataFrame(columns=_EFFICIENCY)
-    table = table[_EFFICIENCY].round(2).round({"words_per_second": 0, "memory_mb": 0})
+    digits = dict.fromkeys(_EFFICIENCY, 2) | {"words_per_second": 0, "memory_mb": 0, "pick_p": 3}
+    table = table[_EFFICIENCY].round(digits)
     table = table.astype({"words_per_second": int, "memory_mb": int})
     write_table(out, table, show_efficiency(table))
 
 
 def show_efficiency(table: pd.DataFrame) -> Shown:
-    columns = {name: table[name] for name in ("pair", "system", "engine", "weights", "beam")}
+    """Lay out the efficiency table for people."""
+    verdicts = table.pareto.map({True: "front"}).astype(object)
+    verdicts = verdicts.mask(table.pick_p >= bootstrap.LEVEL, "tie")
+    table = table.assign(verdict=verdicts.mask(table.picked.eq(True), "ship"))
+    columns = {n: table[n] for n in ("pair", "system", "verdict", "engine", "weights", "beam")}
     for title, name, form in (
         ("valid BLEU", "valid_bleu", ".1f"),
         ("test BLEU", "bleu", ".1f"),
@@ -80,10 +106,10 @@ def show_efficiency(table: pd.DataFrame) -> Shown:
         ("load s", "load_seconds", ".2f"),
     ):
         columns[title] = figures(table[name], form)
-    columns["verdict"] = table.pareto.map({True: "front"}).mask(table.picked.eq(True), "ship")
     notes = [
         f"Timed on {device}, on the validation set. Latency is for one sentence, and loading ends "
-        "with the first translation. `front` marks the Pareto front, and `ship` the pick."
+        "with the first translation. `front` marks the Pareto front, `ship` the pick, and `tie` a "
+        "student whose validation BLEU is within the noise of the pick's."
         for device in table.device.unique()
     ]
     return shown(columns, {"system": table.picked}, notes)
@@ -102,6 +128,7 @@ def write_robustness(out: list[Path], results: list[Path], rows: list[Row]) -> N
 
 
 def show_robustness(table: pd.DataFrame) -> Shown:
+    """Lay out the robustness table for people."""
     columns = {name: table[name] for name in ("pair", "system", "input", "lines")}
     for title, name in {"chrF": "chrf", "chrF lost": "loss", "% intact": "intact"}.items():
         columns |= {title: figures(table[name]), f"{title} alone": figures(table[f"{name}_alone"])}
@@ -129,6 +156,7 @@ def write_compute(out: list[Path], models: list[Path], names: list[str]) -> None
 
 
 def show_compute(table: pd.DataFrame) -> Shown:
+    """Lay out the table of training costs for people."""
     columns = {"model": table.model, "parameters": figures(table.parameters, ",")}
     columns["updates"] = figures(table.updates, ",")
     columns["minutes"] = figures(table.seconds / 60)

@@ -34,7 +34,7 @@ def shown(
     bold: dict[str, pd.Series] | None = None,
     notes: Sequence[str] = (),
 ) -> Shown:
-    """A column with nothing in it is left out."""
+    """Make a table for people from its columns, without those that have nothing in them."""
     cells = pd.DataFrame(columns).fillna("").astype(str)
     cells = cells.loc[:, (cells != "").any()] if len(cells) else cells
     marks = pd.DataFrame(bold or {}).reindex(
@@ -51,7 +51,7 @@ def markdown(table: Shown) -> str:
 
 
 def latex(table: Shown) -> str:
-    """A `tabular` for the booktabs package, with the notes as comments."""
+    """Write a `tabular` for the booktabs package, with the notes as comments."""
     marks = table.bold.map(lambda bold: "textbf:--rwrap;" if bold else "")
     style = table.cells.style.hide().format(escape="latex").format_index(escape="latex", axis=1)
     columns = "".join("r" if numeric else "l" for numeric in table.numeric)
@@ -68,6 +68,6 @@ def write_table(out: Sequence[Path], table: pd.DataFrame, readable: Shown) -> No
 
 
 def read_table(tsv: Path) -> pd.DataFrame:
-    """Only an empty cell is missing: a system may be called `NA`."""
+    """Read a table. Only an empty cell is missing, as a system may be called `NA`."""
     names = dict.fromkeys(_NAMES, str)
     return pd.read_csv(tsv, sep="\t", dtype=names, keep_default_na=False, na_values=[""])

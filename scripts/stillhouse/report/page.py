@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from stillhouse.corpus.folder import column_of
 from stillhouse.model.folder import read_model_info
 from stillhouse.report import efficiency as efficiency_tables
 from stillhouse.report import plots
-from stillhouse.report.counts import read_counts
+from stillhouse.report.answer import distillation_gain, find_answer
 from stillhouse.report.formats import read_table
+from stillhouse.report.funnels import read_funnels
 from stillhouse.report.scores import show_scores
 from stillhouse.runtime.paths import RESOURCES
+from stillhouse.score import bootstrap
 from stillhouse.score.evaluate import OUTPUT_FILE
 from stillhouse.score.metrics import Scorer
 from stillhouse.text.lines import atomic, read_lines
@@ -59,7 +62,7 @@ def write_report(
             for r, t in zip(translated_rows, translated, strict=True)
             if r["pair"] == pair["pair"]
         }
-        answer = _answer(of_pair["efficiency"], scores[scores.system.isin(texts)])
+        answer = find_answer(of_pair["efficiency"], scores[scores.system.isin(texts)])
         leading = _leading(answer, scores, list(texts))
         lengths = of_pair["lengths"][of_pair["lengths"].test == pair["test"]].set_index("system")
         series = {n: (list(lengths.words[[n]]), list(lengths.bleu[[n]])) for n in leading}
@@ -67,10 +70,13 @@ def write_report(
         if len(of_pair["efficiency"]):
             figures["pareto"] = plots.pareto(of_pair["efficiency"])
         if curves := _curves(pair["pair"], leading, models):
-            figures["curves"] = plots.lines(curves, "updates", "validation BLEU, greedy")
+            figures["curves"] = plots.learning(curves)
         images = {kind: drawn(figure, f"{pair['pair']}.{kind}") for kind, figure in figures.items()}
         compared = _side_by_side(pair, test, {n: texts[n] for n in leading[:2]})
-        sections.append({**pair, "answer": answer, "images": images, "compared": compared})
+        gain = distillation_gain(of_pair["efficiency"], needs, partial(_p_value, pair, test, texts))
+        sections.append(
+            {**pair, "answer": answer, "distillation": gain, "images": images, "compared": compared}
+        )
     script = (RESOURCES / "report/search.js").read_text()
     templates = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -84,45 +90,45 @@ def write_report(
         efficiency=efficiency_tables.show_efficiency(table["efficiency"]),
         robustness=efficiency_tables.show_robustness(table["robustness"]),
         compute=efficiency_tables.show_compute(table["compute"]),
-        funnel=read_counts(files["lines"]),
+        funnels=read_funnels(files["lines"], needs),
         graph=drawn(plots.systems(needs), "systems"),
         style=(RESOURCES / "report/style.css").read_text(),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    with atomic(out[0]) as partial:
-        partial.write_text(page, encoding="utf-8")
+    with atomic(out[0]) as unfinished:
+        unfinished.write_text(page, encoding="utf-8")
     return [out[0], *folder.glob("[!.]*")]
 
 
-def _answer(efficiency: pd.DataFrame, scores: pd.DataFrame) -> Row:
-    """Find the student to ship and the system that it is weighed against, or else the best."""
-    if not len(efficiency):
-        return {"best": scores.nlargest(1, "bleu").iloc[0] if len(scores) else None}
-    rows = efficiency.set_index("system", drop=False)
-    candidates = rows[rows.picked] if rows.picked.any() else rows[rows.candidate]
-    student = candidates.nlargest(1, "valid_bleu").iloc[0]
-    return {"student": student, "against": rows.loc[student["against"]]}
+def _p_value(pair: Row, test: Path, texts: dict[str, Path], one: str, other: str) -> float:
+    """Test two systems' BLEU on the test set against each other, by paired bootstrap."""
+    scorer = Scorer(pair["target"], [list(column_of(test, pair["target"]))])
+    outputs = [list(read_lines(texts[name] / OUTPUT_FILE)) for name in (one, other)]
+    statistics = scorer.statistics("bleu", outputs)
+    first, second = (scorer.value("bleu", each.sum(0)) for each in statistics)
+    samples = (bootstrap.resampled(scorer, "bleu", each) for each in statistics)
+    return bootstrap.p_value(first - second, *samples)
 
 
 def _leading(answer: Row, scores: pd.DataFrame, systems: list[str]) -> list[str]:
     """Order the systems: those of the answer, the baseline, then the rest from the best down."""
-    first = [row.system for row in answer.values() if row is not None]
+    first = [row.system for row in answer.values() if isinstance(row, pd.Series)]
     ranked = scores.sort_values("bleu", ascending=False).system
     names = dict.fromkeys([*first, *scores.baseline.dropna().astype(str), *ranked])
     return [name for name in names if name in systems][:_MOST_SYSTEMS]
 
 
-def _curves(
-    pair: str, systems: list[str], models: list[Path]
-) -> dict[str, tuple[list[float], list[float]]]:
+def _curves(pair: str, systems: list[str], models: list[Path]) -> dict[str, plots.Curves]:
+    """Read the learning curves of those systems that were trained."""
     folders = {model.name: model for model in models}
     curves = {}
     for system in systems:
         if folder := folders.get(f"{pair}.{system}") or folders.get(system):
-            points = [p for p in read_model_info(folder).training[0]["validation"] if "bleu" in p]
-            if points:
-                curves[system] = [p["update"] for p in points], [p["bleu"] for p in points]
+            record: Any = read_model_info(folder).training[0]
+            if record["validation"]:
+                training = pd.DataFrame(record.get("training_loss", []), columns=["update", "loss"])
+                curves[system] = plots.Curves(training, pd.DataFrame(record["validation"]))
     return curves
 
 

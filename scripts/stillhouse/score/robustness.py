@@ -62,7 +62,8 @@ class Changes:
         yield "upper case", [Case(capitals.upper(a, lang), b) for a, b in first]
         yield "title case", [Case(variation.title_case(a, lang), b) for a, b in first]
         yield "typos", [Case(variation.mistyped(a, self._random), b) for a, b in first]
-        yield "no full stop", [Case(*map(variation.without_full_stop, pair)) for pair in first]
+        open_ended = variation.without_full_stop
+        yield "no full stop", [Case(open_ended(a), open_ended(b)) for a, b in first]
         words = islice(self._usual.items(), _JUDGED_LINES)
         yield "single words", [Case(*pair, _is_one_or_two_words) for pair in words]
         yield "test set's numbers", list(islice(self._with_real_numbers(), _JUDGED_LINES))
