@@ -6,9 +6,11 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - babel==2.19.0
       - ctranslate2==4.9.5
       - langcodes==3.5.2
       - packaging==25.0
+      - regex==2026.12.32
       - sacrebleu==2.6.0
       - sentencepiece==0.2.3
       - sentencex==1.0.32
@@ -26,8 +28,8 @@ dependencies:
       - polib==1.2.0
       - psutil==7.2.2
       - pydantic==2.14.4
-      - regex==2026.12.32
       - requests==2.34.2
+      - rich==14.3.4
       - ruamel.yaml==0.19.1
       - sil-thot==3.5.4
       - snakemake==9.27.2

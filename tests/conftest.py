@@ -5,6 +5,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import echo
 import hub
 import pytest
 import toy
@@ -58,6 +59,12 @@ def finished(tmp_path_factory):
 @pytest.fixture(scope="session")
 def models(finished):
     return finished / "results/toy/en-de/models"
+
+
+@pytest.fixture(scope="module")
+def english(tmp_path_factory):
+    """A folder with only a subword model, for `echo.echoing`."""
+    return echo.write_model(tmp_path_factory.mktemp("english"), toy.sentences(100, 0))
 
 
 @pytest.fixture

@@ -57,6 +57,9 @@ def write_data(folder):
 
 
 def system(data, training=LEARNS, **settings):
+    """Describe a system. One that is no student has plain data, which it learns sooner."""
+    if not settings.get("teacher") and not any("distill" in entry for entry in data):
+        settings.setdefault("robust", False)
     return copy.deepcopy({"model": MODEL, "data": data, "training": training, **settings})
 
 

@@ -75,7 +75,9 @@ def test_truecasing_finds_the_words(tmp_path, lang, seen, given, usual):
 
 def test_training_pairs_have_each_sides_capitals(corpus, folder, models):
     text, out = corpus("text", ["tr", "el"], [["iyi kedi", "καλή γάτα"]] * 200), folder("out")
-    shares = Robust(upper_case=0.3, title_case=0.3, typos=0, spans=0, single_words=0)
+    shares = Robust(
+        upper_case=0.3, title_case=0.3, typos=0, spans=0, tags=0, terms=0, single_words=0
+    )
     augment_corpus(out, text, models / "teacher", "tr", "el", shares)
     assert set(map(tuple, rows_of(out))) == {
         ("iyi kedi", "καλή γάτα"),

@@ -96,7 +96,11 @@ def changed(path, value):
         ("systems/teacher/training/freeze", ["encoder"], "frozen weights would stay random"),
         ("systems/teacher/iterations", 3, "a setting of `parallel: mask-predict`"),
         ("systems/teacher/language_model", "baseline", "not a Transformer with causal `predict`"),
-        ("systems/teacher/teacher", "nobody", "teacher.teacher: no trained or pretrained system 'nobody'"),
+        (
+            "systems/teacher/teacher",
+            "nobody",
+            "teacher.teacher: no trained or pretrained system 'nobody'",
+        ),
         ("systems/teacher/features", {"layer": 2}, "give exactly one of with, hub"),
         ("systems/teacher/data/1/samples", 2, "several `samples` need `sample`"),
         ("systems/student/data/0/closest", True, "mono is monolingual, so it has no references"),

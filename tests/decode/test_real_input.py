@@ -1,66 +1,13 @@
 """What a model reads and what the user gets, for text as it is really typed or pasted."""
 
-from dataclasses import replace
-from types import SimpleNamespace
-
 import pytest
 import toy
+from echo import LIMIT, echoing, write_model
 from hypothesis import given
 from hypothesis import strategies as st
-from sentencepiece import SentencePieceTrainer
-
-from stillhouse.decode.translator import Translator
-from stillhouse.model.folder import ModelInfo, subwords_sha256
-from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
-
-LIMIT = 40
 
 
-class EchoEngine:
-    """Notes the text that it reads, and writes it again, or else the reply that it was given."""
-
-    def __init__(self, vocabulary, reply):
-        self._vocabulary, self._reply, self.read = vocabulary, reply, []
-
-    def batch_pieces(self, _):
-        return 64
-
-    def translate(self, batches, _):
-        for batch in batches:
-            assert max(map(len, batch)) <= LIMIT
-            self.read += self._vocabulary.decode(batch)
-            lines = self._vocabulary.encode([self._reply] * len(batch)) if self._reply else batch
-            yield [SimpleNamespace(hypotheses=[[*line, "</s>"]]) for line in lines]
-
-
-def write_model(folder, lines):
-    SentencePieceTrainer.train(
-        sentence_iterator=iter(lines),
-        model_prefix=folder / "spm",
-        model_type="bpe",
-        vocab_size=400,
-        hard_vocab_limit=False,
-        normalization_rule_name="identity",
-        byte_fallback=True,
-        minloglevel=2,
-    )
-    return folder
-
-
-@pytest.fixture(scope="module")
-def english(tmp_path_factory):
-    return write_model(tmp_path_factory.mktemp("english"), toy.sentences(100, 0))
-
-
-def echoing(folder, reply=None, **changes):
-    """Return a translator, and the list of what its model reads."""
-    info = ModelInfo("en", "de", "ctranslate2", "int8", 1, subwords_sha256(folder), 20, LIMIT, [])
-    replace(info, **changes).save(folder)
-    engine = EchoEngine(Vocabulary(folder / MODEL_FILE), reply)
-    return Translator(folder, engine=engine), engine.read
-
-
-@pytest.mark.parametrize("guards", [False, True])
+@pytest.mark.parametrize("taught", [None, "copying"])
 @pytest.mark.parametrize(
     "line",
     [
@@ -71,8 +18,8 @@ def echoing(folder, reply=None, **changes):
         "Fine wa\u2066t\u2069er. Red-hot \u061csun.",
     ],
 )
-def test_layout_characters_do_not_reach_the_model(english, line, guards):
-    translator, read = echoing(english, guards=guards)
+def test_layout_characters_do_not_reach_the_model(english, line, taught):
+    translator, read = echoing(english, taught=taught)
     assert translator.translate([line]) == ["Fine water. Red-hot sun."]
     assert sorted(read) == ["Fine water.", "Red-hot sun."]
 
@@ -83,14 +30,14 @@ def test_ligatures_are_spelled_out_and_letters_are_not(english):
     assert translator.translate(lines) == ["fine office ijs \u0644\u0627", lines[1]]
 
 
-@pytest.mark.parametrize("guards", [False, True])
-def test_joiners_survive(english, guards):
+@pytest.mark.parametrize("taught", [None, "copying"])
+def test_joiners_survive(english, taught):
     lines = ["می\u200cروم", "क्\u200dष", "dog 👩\u200d🚀 ❤\ufe0f"]
-    assert echoing(english, guards=guards)[0].translate(lines) == lines
+    assert echoing(english, taught=taught)[0].translate(lines) == lines
 
 
 def test_no_break_spaces_survive_in_the_target(english):
-    translator, _ = echoing(english, "chien\xa0: a\u202f!", guards=True)
+    translator, _ = echoing(english, "chien\xa0: a\u202f!", taught="copying")
     lines = ["red dog sees water", "10\xa0000\u202f€"]
     assert translator.translate(lines) == ["chien\xa0: a\u202f!", lines[1]]
 
@@ -110,7 +57,7 @@ def test_model_reads_the_characters_that_it_was_trained_on(tmp_path):
     ],
 )
 def test_capitals_follow_each_sides_language(english, source, line, plain, target, reply, wanted):
-    translator, read = echoing(english, reply, guards=True, source=source, target=target)
+    translator, read = echoing(english, reply, taught="copying", source=source, target=target)
     assert (translator.translate([line]), read) == ([wanted], [plain])
 
 
@@ -119,7 +66,7 @@ margins = st.text(" \t\xa0\u3000", max_size=4)
 
 @given(margins, st.sampled_from(["red dog:", "Red dog. Old cat.", "12", ""]), margins)
 def test_outer_spaces_are_kept_and_not_read(english, before, text, after):
-    translator, read = echoing(english, guards=True)
+    translator, read = echoing(english, taught="copying")
     assert translator.translate([before + text + after]) == [before + text + after]
     assert all(line == line.strip() for line in read)
     assert translator.translations([before + text + after])[0].text == text

@@ -5,6 +5,8 @@ from pathlib import Path
 from random import Random
 
 from stillhouse.augment import variation
+from stillhouse.augment.copying import Lessons
+from stillhouse.augment.phrases import aligned_pairs, usual_translations, word_translations
 from stillhouse.config.systems import Robust
 from stillhouse.corpus.folder import langs_of, lines_in, rows_of, write_corpus
 from stillhouse.runtime.progress import track
@@ -14,75 +16,61 @@ from stillhouse.text.capitals import upper
 from stillhouse.text.casing import CASING_FILE, usual_forms
 from stillhouse.text.lines import Row, sample_lines, write_lines
 
-_LEXICON_PAIRS, _CASING_PAIRS = 30_000, 300_000
-_ALONE = 0.03  # of the inserted spans, which are a whole line as well
+_ALIGNED_PAIRS, _CASING_PAIRS = 100_000, 300_000
+_MOST_PAIRS = 2_000_000  # a larger corpus gets no more added pairs than one of this size
 
 
 def augment_corpus(
     out: Path, corpus: Path, subwords: Path, source: str, target: str, shares: Robust
 ) -> None:
-    """Write a corpus in which some pairs have capitals, typos or spans to copy.
-
-    Spans that both sides have become stand-ins, as they will when the model translates.
-    """
-    langs = source, target
+    """Write a corpus with some pairs varied, and pairs added that teach a model to copy."""
+    langs, size, random = (source, target), lines_in(corpus), Random(0)
     columns = [langs_of(corpus).index(lang) for lang in langs]
 
     def pairs() -> Iterator[Row]:
         return ([row[column] for column in columns] for row in rows_of(corpus))
 
-    sample, vocabulary = sample_lines(pairs(), _CASING_PAIRS), Vocabulary(subwords / MODEL_FILE)
+    sample = sample_lines(pairs(), _CASING_PAIRS)
     write_lines(out / CASING_FILE, usual_forms([pair[0] for pair in sample], source))
-    lexicon = variation.Lexicon(sample[:_LEXICON_PAIRS], langs, vocabulary)
-    words, rescaled, random = (
-        list(lexicon.entries.items()),
-        spans.rescales(source, target),
-        Random(0),
+
+    def added() -> Iterator[Row | None]:
+        aligned = aligned_pairs(sample[:_ALIGNED_PAIRS], langs, Vocabulary(subwords / MODEL_FILE))
+        translations = word_translations(aligned)
+        lessons = Lessons(aligned, translations, langs, random)
+        words = usual_translations(translations)
+        for share, draw in (
+            (shares.spans, lessons.with_spans),
+            (shares.tags, lessons.with_tags),
+            (shares.terms, lessons.with_terms),
+            (shares.single_words, lambda: _single_word(words, langs, random)),
+        ):
+            yield from (draw() for _ in range(round(share * min(size, _MOST_PAIRS))))
+
+    def rows() -> Iterator[Row]:
+        yield from (_varied(pair, langs, shares, random) for pair in track(pairs(), total=size))
+        yield from filter(None, added())
+
+    write_corpus(out, [source, target], rows())
+
+
+def _varied(pair: Row, langs: tuple[str, str], shares: Robust, random: Random) -> Row:
+    source, target = pair
+    if random.random() < shares.no_full_stop:
+        source, target = map(variation.without_full_stop, pair)
+    typo, title, capitals = (
+        random.random() < share for share in (shares.typos, shares.title_case, shares.upper_case)
     )
-
-    def happens(share: float) -> bool:
-        return random.random() < share
-
-    def augmented(pair: Row) -> Iterator[Row]:
-        pair = _protected(pair, rescaled)
-        if happens(shares.spans):
-            for _ in range(random.choice([1, 1, 1, 2, 3])):
-                text = _span(pair[0], random)
-                pair = lexicon.inserted(pair, text, random, replace=True)
-            if happens(_ALONE):
-                yield [text, text]
-        if words and happens(shares.single_words):
-            word = random.choice(words)
-            yield list(map(variation.title_case, word, langs)) if happens(0.5) else word
-        if happens(shares.no_full_stop):
-            pair = [variation.without_full_stop(side) for side in pair]
-        if happens(shares.typos):
-            pair = [variation.mistyped(pair[0], random), pair[1]]
-        if happens(shares.title_case):
-            pair = [variation.title_case(pair[0], source), pair[1]]
-        yield list(map(upper, pair, langs)) if happens(shares.upper_case) else pair
-
-    rows = (row for pair in track(pairs(), total=lines_in(corpus)) for row in augmented(pair))
-    write_corpus(out, [source, target], rows)
+    if (typo or title or capitals) and any(span.kind != "number" for span in spans.find(source)):
+        return [source, target]  # a changed placeholder would teach the model not to copy
+    if typo:
+        source = variation.mistyped(source, random)
+    if title:
+        source = variation.title_case(source, langs[0])
+    return list(map(upper, (source, target), langs)) if capitals else [source, target]
 
 
-def _protected(pair: Row, rescaled: bool) -> Row:
-    source, source_spans = spans.protect(pair[0], rescaled, other=pair[1])
-    target, target_spans = spans.protect(pair[1], rescaled, other=pair[0])
-    if sorted(text for _, text in source_spans) != sorted(text for _, text in target_spans):
-        return pair
-    renamed = []
-    for mark, text in target_spans:
-        match = next(span for span in source_spans if span[1] == text)
-        source_spans.remove(match)
-        renamed.append((mark, match[0]))
-    return [source, spans.restore(target, renamed)]
-
-
-def _span(line: str, random: Random) -> str:
-    """Draw a stand-in that the line lacks, or a digit, which a model without guards must copy."""
-    free = [mark for mark in spans.NUMBERS + spans.OTHERS if mark not in line]
-    if not free or random.random() < 0.2:
-        return str(random.randrange(10))
-    first = [mark for mark in free if mark in (spans.NUMBERS[0], spans.OTHERS[0])]
-    return random.choice(free + 2 * first)  # most lines have only one span
+def _single_word(words: list[Row], langs: tuple[str, str], random: Random) -> Row | None:
+    if not words:
+        return None
+    word = random.choice(words)
+    return list(map(variation.title_case, word, langs)) if random.random() < 0.5 else word

@@ -66,7 +66,7 @@ def as_trained(key: str, path: Path) -> list[Trained]:
             model=shape,
             data=list(map(_data_entry, sorted(objectives))),
             training=Training(),
-            robust=Robust() if info.get("guards") else None,
+            robust=Robust() if info.get("taught" if info["format"] > 2 else "guards") else None,
         )
         for shape in shapes
     ]

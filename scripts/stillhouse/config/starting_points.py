@@ -79,7 +79,7 @@ def _with_shape(name: str, given: dict[str, Any], systems: Mapping[str, AnySyste
                 f"config: systems.{name}: the models of {init} differ in shape; "
                 "give each pair a system of its own"
             )
-    kept = {"robust": start.variation.model_dump()} if start.variation else {}
+    kept = {"robust": start.variation.model_dump()} if start.is_robust else {}
     return with_starting_point(kept | given, start.model, start.translates)
 
 

@@ -61,10 +61,17 @@ class Robust(Settings):
     """A source word is mistyped."""
     no_full_stop: Share = 0.2
     """Neither side has its final punctuation."""
-    spans: Share = 0.06
-    """Both sides get something to copy, as they would a number, URL, emoji or placeholder."""
+    spans: Share = 0.25
+    """A pair is added with numbers, names, URLs or placeholders on both sides."""
+    tags: Share = 0.05
+    """A pair is added with inline tags around words that translate each other."""
+    terms: Share = 0.06
+    """A pair is added whose source has hints, as a glossary gives them."""
     single_words: Share = 0.02
     """A word and its translation are added as a pair."""
+
+
+_COPYING = Robust(upper_case=0, title_case=0, typos=0, no_full_stop=0, single_words=0)
 
 
 class WordTeacher(Settings):
@@ -147,7 +154,7 @@ class Shipped(System):
     shortlist: Annotated[Shortlist | None, Switch] = None
     """`true`, or its settings: score only the likely target pieces of each batch."""
     guards: bool = True
-    """If it was trained `robust`: undo capitals, and keep numbers, URLs and the like intact."""
+    """Check that each translation keeps its numbers, placeholders and tags, and repair it."""
     engine: Literal["ctranslate2", "fairseq"] | None = None
     """What it runs on (default: CTranslate2 if that can run it)."""
     iterations: Annotated[int, Field(ge=1, le=50)] | None = None
@@ -181,7 +188,8 @@ is the shape of `init`, which is then [fine-tuned](systems.md#go-on-from-a-model
     features: Annotated[Features | None, _Named] = None
     """The name of a system whose encoder feeds this one, or the settings."""
     robust: Annotated[Robust | None, Switch] = None
-    """`true`, `false` or the shares: augment the data like real input (default: in students)."""
+    """`true`, `false` or the shares of augmentation (default: all in students, and in other \
+models `spans`, `tags` and `terms`)."""
     ensemble: Annotated[int, Field(ge=1, le=16)] = 1
     """Train this many models and average their probabilities."""
     seeds: Annotated[int, Field(ge=1, le=100)] = 1
@@ -198,9 +206,16 @@ is the shape of `init`, which is then [fine-tuned](systems.md#go-on-from-a-model
 
     @property
     def variation(self) -> Robust | None:
-        """The shares of augmentation that apply. A student has them unless it says otherwise."""
+        """The shares of augmentation that apply: by default a student's, or those for copying."""
+        if "robust" in self.model_fields_set or not self.translates:
+            return self.robust
         student = self.teacher or any(isinstance(data, Distill) for data in self.data)
-        return Robust() if student and "robust" not in self.model_fields_set else self.robust
+        return Robust() if student else _COPYING
+
+    @property
+    def is_robust(self) -> bool:
+        """Whether its data is augmented in more ways than every model's is."""
+        return self.variation not in (None, _COPYING)
 
 
 class Reused(Shipped):

@@ -12,6 +12,7 @@ from stillhouse.config.cleaning import Rules
 from stillhouse.corpus.mending import REPAIRS
 from stillhouse.corpus.overlap import match_key
 from stillhouse.errors import UserError
+from stillhouse.text import spans
 from stillhouse.text.lines import Row
 
 _IDEOGRAPHS = regex.compile(r"\p{Han}")
@@ -88,7 +89,14 @@ def _untranslated(row: Row, _: Rules) -> bool:
 
 
 def _markup(row: Row, _: Rules) -> bool:
-    return ("<" in row[0] or "<" in row[-1]) and any(map(_TAG.search, row))
+    """The sides have different tags. The same ones on both teach a model to keep them."""
+    if not (("<" in row[0] or "<" in row[-1]) and any(map(_TAG.search, row))):
+        return False
+    tags = [
+        sorted(line[start:end] for start, end, kind in spans.find(line) if kind == "tag")
+        for line in row
+    ]
+    return len(row) == 1 or not tags[0] or tags[0] != tags[1]
 
 
 def _broken_encoding(row: Row, _: Rules) -> bool:

@@ -43,7 +43,7 @@ def _cut_sentence(text: str, encode: Encode, limit: int) -> Iterator[Part]:
         return filter(None, segments.cut(pieces, limit, _inside_spans(pieces)))
 
     done = 0
-    for start, end in spans.find(text):
+    for start, end, _ in spans.find(text):
         if len(encode([text[start:end]])[0]) > limit - _EDGE_PIECES and end > done:
             start = max(done, start - _punctuation_at(text[done:start][::-1], 0))
             yield from cut(text[done:start])
@@ -69,6 +69,6 @@ def _inside_spans(pieces: Pieces) -> set[int]:
     offsets = [0, *accumulate(map(len, texts))]
     return {
         index
-        for start, end in spans.find("".join(texts))
+        for start, end, _ in spans.find("".join(texts))
         for index in range(bisect_right(offsets, start), bisect_left(offsets, end))
     }

@@ -12,7 +12,8 @@ import numpy as np
 from stillhouse.corpus.folder import column_of, langs_of, rows_of, shard_lines, write_corpus
 from stillhouse.corpus.funnel import Funnel
 from stillhouse.decode.engine import Search
-from stillhouse.decode.translator import Translation, Translator
+from stillhouse.decode.translation import Translation, Verdict
+from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
 from stillhouse.runtime.hardware import Compute
 from stillhouse.runtime.progress import track
@@ -21,6 +22,7 @@ from stillhouse.text.lines import Row, aligned, batched, read_lines, write_rows
 _OUTPUT_FILE = "translations.zst"
 _SCORES_FILE = "scores.float32"
 _SHARD_FILE = "shard.json"
+_FAILED = "\x01"
 
 
 def decode_shard(
@@ -38,7 +40,7 @@ def decode_shard(
 ) -> None:
     """Translate a shard, and write a row of translations for each line.
 
-    An unfinished one is empty.
+    An unfinished one is empty, and one that fails the guards' check is a control character.
     """
     threads = compute.threads if sample is None else 1  # or the draws would depend on timing
     gpus = compute.processes
@@ -56,14 +58,22 @@ def decode_shard(
             for row, *candidates in zip(block, *ranks, strict=True):
                 candidates = [_closest(candidates, row[1 - column])] if closest else candidates
                 kept.extend(
-                    each.score if each.finished else math.nan for each in candidates if scores
+                    each.score if _is_sound(each) else math.nan for each in candidates if scores
                 )
-                yield [each.text if each.finished else "" for each in candidates]
+                yield list(map(_cell, candidates))
 
     write_rows(out / _OUTPUT_FILE, track(rows(), total=len(span)))
     if scores:
         (out / _SCORES_FILE).write_bytes(kept.tobytes())
     (out / _SHARD_FILE).write_text(json.dumps({"shard": shard, "lang": info.target}))
+
+
+def _is_sound(translation: Translation) -> bool:
+    return translation.finished and translation.verdict < Verdict.FORCED
+
+
+def _cell(translation: Translation) -> str:
+    return translation.text if _is_sound(translation) else _FAILED * translation.finished
 
 
 def _closest(candidates: list[Translation], reference: str) -> Translation:
@@ -74,7 +84,7 @@ def _closest(candidates: list[Translation], reference: str) -> Translation:
     from sacrebleu import sentence_chrf
 
     return max(
-        candidates, key=lambda each: (each.finished, sentence_chrf(each.text, [reference]).score)
+        candidates, key=lambda each: (_is_sound(each), sentence_chrf(each.text, [reference]).score)
     )
 
 
@@ -99,6 +109,9 @@ def merge_shards(out: Path, corpus: Path, shards: list[Path], drop_worst: float 
                 for text in row.split("\t"):
                     if next(worst, False):
                         funnel.drop("low score", (line, text))
+                        continue
+                    if text == _FAILED:
+                        funnel.drop("lost a number, placeholder or tag", (line,))
                         continue
                     funnel.count(None if text else "unfinished translation")
                     if text:

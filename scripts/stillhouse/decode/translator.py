@@ -1,33 +1,28 @@
 """Translate raw text with a model folder, line for line."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from stillhouse.decode import segments
 from stillhouse.decode.engine import END, CTranslate2Engine, Engine, Search, output_limit
-from stillhouse.decode.guards import Guards, has_letter
+from stillhouse.decode.guarded import Guards, Ranks
 from stillhouse.decode.hub_tokenizer import HubTokenizer
 from stillhouse.decode.long_lines import Part, cut_line
+from stillhouse.decode.translation import Translation, combined
 from stillhouse.errors import UserError
-from stillhouse.model.folder import read_model_info
+from stillhouse.guards.glossary import Glossary, read_glossary
+from stillhouse.guards.marks import hinted
+from stillhouse.model.folder import ModelInfo, read_model_info
 from stillhouse.runtime.hardware import Compute
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
 from stillhouse.text.lines import by_length, normalise
 from stillhouse.text.sentences import joined
 from stillhouse.text.typography import plain_text, with_outer_spaces
+from stillhouse.text.words import has_letter
 
 T = TypeVar("T")
-
-
-class Translation(NamedTuple):
-    """Holds one line's translation."""
-
-    text: str
-    finished: bool  # false if the model was stopped before it ended the line itself
-    score: float = 0.0  # the mean log-probability of its pieces, if the search asked for it
 
 
 class Translator:
@@ -45,11 +40,13 @@ class Translator:
         engine: Engine | None = None,
         gpus: int = 1,
         guards: bool = True,
+        glossary: Path | str | Mapping[str, str] | None = None,
     ) -> None:
         """Load the model.
 
         Without `paragraphs`, a line is split only if it is too long for the model. With `gpu`,
-        CTranslate2 shares the batches among this many `gpus`.
+        CTranslate2 shares the batches among this many `gpus`. Without `guards` the model works
+        alone. A `glossary` is a TSV file, or each term's translation.
         """
         folder, compute = Path(folder), Compute(threads, gpu, processes=gpus)
         self.info = info = read_model_info(folder)
@@ -59,7 +56,10 @@ class Translator:
         self.search = Search(self.beam, None if beam else info.sample, iterations=info.iterations)
         hub = info.hub
         self._vocabulary = HubTokenizer(folder, hub) if hub else Vocabulary(folder / MODEL_FILE)
-        self._guards = Guards(folder, info) if info.guards and guards else None
+        self._glossary = _glossary(glossary, info)
+        is_guarded = guards and (info.guards or self._glossary)
+        self._guards = Guards(folder, info, self._glossary) if is_guarded else None
+        self.lines = self.repaired = 0  # so far: all lines, and those that failed the guards' check
         if engine:
             self._engine = engine
         elif info.engine == "ctranslate2":
@@ -88,14 +88,15 @@ class Translator:
         """Translate each line without its outer spaces, and say whether the model finished it."""
         return self.candidates(lines, self.search)[0]
 
-    def candidates(self, lines: Sequence[str], search: Search) -> list[list[Translation]]:
+    def candidates(self, lines: Sequence[str], search: Search) -> Ranks:
         """Return `search.keep` lists with a translation of every line, the likeliest first."""
         if isinstance(lines, str):
             raise TypeError("pass a list of lines, not one string")
         lines = [normalise(self._plain(line)) for line in lines]
-        several = segments.split_paragraphs(lines, self.info.source) if self._paragraphs else {}
-        units, places = _spread(lines, several)
-        return [self._joined(each, places, len(lines)) for each in self._guarded(units, search)]
+        ranks = self._by_sentence(lines, search, self._guarded, whole_elements=True)
+        self.lines += len(lines)
+        self.repaired += sum(bool(each.verdict) for each in ranks[0])
+        return ranks
 
     @cached_property
     def _characters(self) -> set[str]:
@@ -106,8 +107,38 @@ class Translator:
         plain = plain_text(line, lambda: self._characters)
         return line if plain != line and self._guards and not has_letter(line) else plain
 
-    def _guarded(self, lines: list[str], search: Search) -> list[list[Translation]]:
-        lines, removed = self._guards.preprocess(lines) if self._guards else (lines, {})
+    def _by_sentence(
+        self,
+        lines: list[str],
+        search: Search,
+        translate: Callable[[list[str], Search], Ranks],
+        whole_elements: bool = False,
+        only_tagged: bool = False,
+    ) -> Ranks:
+        """Translate each sentence by itself, unless paragraphs are not to be split."""
+        chosen = [line if "<" in line else "" for line in lines] if only_tagged else lines
+        several = segments.split_paragraphs(
+            chosen, self.info.source, self._paragraphs, whole_elements and bool(self._guards)
+        )
+        units, places = _spread(lines, several)
+        return [self._joined(each, places, len(lines)) for each in translate(units, search)]
+
+    def _guarded(self, lines: list[str], search: Search) -> Ranks:
+        if self._guards:
+            decode = partial(self._by_sentence, search=search, translate=self._cut_and_decoded)
+            ranks = self._guards.translate(lines, partial(decode, only_tagged=True), decode)
+        else:
+            if self._glossary and self.info.taught == "copying":
+                lines = [hinted(line, list(self._glossary.find(line))) for line in lines]
+            ranks = self._cut_and_decoded(lines, search)
+        for translations in ranks:
+            for number, translation in enumerate(translations):
+                # Byte pieces can spell a line break or a tab.
+                if (text := normalise(translation.text)) != translation.text:
+                    translations[number] = translation._replace(text=text)
+        return ranks
+
+    def _cut_and_decoded(self, lines: list[str], search: Search) -> Ranks:
         encode, info = self._vocabulary.encode, self.info
         encoded: list[Part] = [*encode(lines)]
         long = {
@@ -116,27 +147,18 @@ class Translator:
             if len(pieces) > info.usual_pieces
         }
         parts, places = _spread(encoded, long)
-        ranks = [self._joined(each, places, len(lines)) for each in self._decoded(parts, search)]
-        for translations in ranks:
-            for number, (text, finished, score) in enumerate(translations):
-                whole = text
-                if self._guards and number in removed:
-                    whole = self._guards.postprocess(text, removed[number])
-                # Byte pieces can spell a line break or a tab.
-                if (whole := normalise(whole)) != text:
-                    translations[number] = Translation(whole, finished, score)
-        return ranks
+        return [self._joined(each, places, len(lines)) for each in self._decoded(parts, search)]
 
     def _joined(
         self, translations: list[Translation], places: dict[int, list[int]], size: int
     ) -> list[Translation]:
-        for number, parts in places.items():
-            texts, finished, scores = zip(*(translations[place] for place in parts), strict=True)
-            text = joined([text for text in texts if text], self.info.target)
-            translations[number] = Translation(text, all(finished), fmean(scores))
+        for number, indices in places.items():
+            parts = [translations[index] for index in indices]
+            text = joined([part.text for part in parts if part.text], self.info.target)
+            translations[number] = combined(text, parts)
         return translations[:size]
 
-    def _decoded(self, parts: list[Part], search: Search) -> list[list[Translation]]:
+    def _decoded(self, parts: list[Part], search: Search) -> Ranks:
         wanted = {at: part for at, part in enumerate(parts) if part and isinstance(part, list)}
         numbers, sources = list(wanted), list(wanted.values())
         if isinstance(self._vocabulary, HubTokenizer):
@@ -165,6 +187,12 @@ class Translator:
                     score = result.scores[rank] if search.scores else 0.0
                     translations[numbers[i]] = Translation(text, end, score)
         return ranks
+
+
+def _glossary(given: Path | str | Mapping[str, str] | None, info: ModelInfo) -> Glossary | None:
+    if isinstance(given, Path | str):
+        return read_glossary(Path(given), info.source, info.target)
+    return Glossary(given) if given else None
 
 
 def _spread(items: list[T], split: dict[int, list[T]]) -> tuple[list[T], dict[int, list[int]]]:

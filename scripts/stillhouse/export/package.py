@@ -72,7 +72,8 @@ def package_model(
         shortlist=bool(shortlist),
         sample=sample,
         iterations=iterations or infos[0].iterations,
-        guards=guards and infos[0].guards,
+        guards=guards,
+        taught=infos[0].taught if len({each.taught for each in infos}) == 1 else None,
     )
     if direction:
         info = replace(
@@ -109,7 +110,7 @@ def _with_origin(out: Path, info: ModelInfo, origin: Path) -> ModelInfo:
     That is the usual case of its words, its shortlist, and the lengths of line that it can read.
     """
     earlier = read_model_info(origin)
-    if info.guards and (origin / CASING_FILE).exists():
+    if info.taught and (origin / CASING_FILE).exists():
         files = [folder / CASING_FILE for folder in (origin, out)]
         words = [word for file in files if file.exists() for word in read_lines(file)]
         forms: dict[str, str] = {}

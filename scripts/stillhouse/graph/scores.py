@@ -171,7 +171,7 @@ class ScoreJobs:
 
     def _add_robustness(self, name: str, pair: Pair, row: Row, model: Path) -> None:
         system = self.experiment.systems[name]
-        if self._is_exported(name) or (isinstance(system, Trained) and system.variation):
+        if self._is_exported(name) or (isinstance(system, Trained) and system.is_robust):
             test = next(iter(self._pairs.corpora(pair).tests.values()))
             call = stages.robustness(model=model, test=test, compute=COMPUTE)
             self.robustness.append((row, self.graph.add(f"{row['pair']}.{name}", call)))

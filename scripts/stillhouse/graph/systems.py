@@ -94,11 +94,10 @@ class SystemJobs:
             raise UserError(f"config: systems.{name}: its models have different subwords")
         if not set(pair) <= set(first.subwords.langs):
             raise UserError(f"config: systems.{name}.pairs lacks a language of {'-'.join(pair)}")
-        guards = system.guards and all(member.variation for member in trained)
         augmented = (
             dataset.text
             for dataset in first.datasets
-            if guards and dataset.pair[0] == pair[0] != dataset.pair[1]
+            if trained[0].variation and dataset.pair[0] == pair[0] != dataset.pair[1]
         )
         greedy = system.export or system.sample or not trained[0].model.stepwise
         on_fairseq = system.engine == "fairseq" or needs_fairseq(system, trained)
@@ -110,7 +109,7 @@ class SystemJobs:
             sample=sample_size(system.sample),
             iterations=system.iterations,
             direction=pair if first.subwords.multilingual else None,
-            guards=guards,
+            guards=system.guards,
             augmented=next(augmented, None),
             origin=first.origin,
             shortlist=self._shortlist(name, system.shortlist, pair, first),

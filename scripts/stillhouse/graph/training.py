@@ -121,7 +121,7 @@ class TrainingJobs:
             shape=system.model,
             training=system.training,
             seed=seed,
-            guarded=bool(system.variation),
+            augmented=bool(system.variation),
             work=WORK,
             board=BOARD,
             compute=COMPUTE,

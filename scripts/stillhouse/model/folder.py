@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from stillhouse.config.recipe import Shape
     from stillhouse.model.record import TrainingRecord
 
-FORMAT = 2
+FORMAT = 3
 ITERATIONS = 4
 INFO_FILE = "model.json"
 TOKENIZER_FOLDER = "tokenizer"  # a Hugging Face model has this in place of a subword model
@@ -37,11 +37,13 @@ class ModelInfo:
     most_pieces: int  # a longer sentence is cut between words
     training: list["TrainingRecord"]  # one for each member of an ensemble
     hub: dict[str, str] | None = None  # how a Hugging Face model is told its languages
-    # Format 1 lacks the rest, and format 2 may leave out those at their defaults.
+    # Format 1 lacks the rest, and later ones may leave out those at their defaults.
     translates: bool = True  # or it is a language model
     rounded: bool = True  # it computes in 8 bits or half precision, whatever its weights
     tag: str | None = None  # the piece that names the target language
-    guards: bool = False
+    guards: bool = True  # its translations are checked and repaired
+    # What it has learnt: to copy spans, stand-ins and hints, or only to read stand-ins for spans.
+    taught: Literal["copying", "stand-ins"] | None = None
     shortlist: bool = False
     sample: int | None = None  # as in a search
     iterations: int = ITERATIONS
@@ -65,8 +67,10 @@ def read_model_info(folder: Path) -> ModelInfo:
     """Read a folder's description and check that its subword model is the one it names."""
     try:
         given = json.loads((folder / INFO_FILE).read_text())
-        if given.pop("format") > FORMAT:
+        if (version := given.pop("format")) > FORMAT:
             raise UserError(f"{folder} was made by a newer Stillhouse; upgrade to read it")
+        if version < 3:  # `guards` then said that it was trained on stand-ins
+            given["taught"] = "stand-ins" if given.pop("guards", False) else None
         info, found = ModelInfo(**given), subwords_sha256(folder)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{folder} is not a Stillhouse model folder: {error}") from None

@@ -6,16 +6,16 @@ from typing import Any
 from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 from stillhouse.errors import UserError
+from stillhouse.guards import marks
 from stillhouse.subwords import vocabulary
 from stillhouse.subwords.vocabulary import Vocabulary
-from stillhouse.text import spans
 
 _Model: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 _Piece = _Model.SentencePiece
 _SPECIAL = {"<s>": _Piece.CONTROL, "<pad>": _Piece.CONTROL, "</s>": _Piece.CONTROL}
 _BYTES = {f"<0x{byte:02X}>": _Piece.BYTE for byte in range(256)}
 # As pieces of this type, the guards' stand-ins survive a normaliser that drops control characters.
-_STAND_INS = dict.fromkeys(spans.NUMBERS + spans.OTHERS, _Piece.USER_DEFINED)
+_STAND_INS = dict.fromkeys(marks.ALL, _Piece.USER_DEFINED)
 _SEPARATORS = set(" \r\n")  # of a dictionary's file; no line of text is cut into such a piece
 
 

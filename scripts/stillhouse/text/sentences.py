@@ -52,7 +52,7 @@ _CLAUSE = r".{40,}?[\u0e01-\u0eff](?= [\u0e01-\u0eff].{15})|.+"
 
 def sentences(line: str, lang: str) -> list[str]:
     """Return the sentences of a line. Only the spaces between them are lost."""
-    cuts = [0, *_cuts(line, base_language(lang)), len(line)]
+    cuts = [0, *sentence_starts(line, lang), len(line)]
     return [text for start, end in pairwise(cuts) if (text := line[start:end].strip())]
 
 
@@ -93,9 +93,9 @@ def _or_word_end(pattern: str, language: str) -> re.Pattern[str]:
     return re.compile(f"{pattern}|{_WORD_ENDS[language]}" if language in _WORD_ENDS else pattern)
 
 
-def _cuts(line: str, language: str) -> Iterator[int]:
+def sentence_starts(line: str, lang: str) -> Iterator[int]:
     """Yield the index at which each sentence but the first starts."""
-    start = 0
+    start, language = 0, base_language(lang)
     for end in _end_pattern(language).finditer(line):
         before = line[max(start, end.start() - _CONTEXT) : end.start()]
         after = line[end.end() : end.end() + _CONTEXT]

@@ -1,81 +1,79 @@
-"""Replace numbers, URLs, emoji and placeholders by stand-ins, which a model learns to copy."""
+"""Find the parts of a line that are not words: numbers, codes, addresses, tags and placeholders."""
 
 import re
-from collections import deque
+from typing import Literal, NamedTuple
 
-from stillhouse.text.languages import base_language
+Kind = Literal["address", "tag", "placeholder", "emoji", "code", "number", "term"]
 
-# Control characters. No normalised line has them, and each is one byte piece.
-NUMBERS, OTHERS = "\x01\x02\x03\x04", "\x05\x06\x07\x08"
-Spans = list[tuple[str, str]]  # each stand-in, and the text that it took the place of
-
-_COUNT_IN_MYRIADS = {"zh", "yue", "ja", "ko"}  # 2 million is 200万, so its digits must change
-_SCALE = re.compile(
-    r"\s?(?:[千百万萬億亿兆천만억조]|[mb]il+[ioó]|tril|thousand|tausend|мил|млн|млрд|тыс)",
-    re.IGNORECASE,
+# The last range is private use. The guards mark places with those characters, so none may remain.
+_EMOJI = (
+    "\u2600-\u27bf\u2b50\u2b55\u231a\u231b\u23e9-\u23fa\U0001f000-\U0001faff\U000f0000-\U0010ffff"
 )
-_EMOJI = "\u2600-\u27bf\u2b50\u2b55\u231a\u231b\u23e9-\u23fa\U0001f000-\U0001faff"
-_IN_URL = r"[^\s<>()\"\u2010-\U0010ffff]"
-_SPAN = re.compile(
-    rf"""(?i:https?://|www\.)(?:{_IN_URL}|\({_IN_URL}*\))+(?<![.,;:!?'\]»])
-    | (?<![\w.+-])[A-Za-z0-9_.+-]{{1,64}}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+
-    | %(?:\(\w+\)|\d+\$)?[-+\#]?\d{{0,3}}(?:\.\d)?[sdifr@](?![A-Za-z])
-    | \$?\{{\{{?\ ?[\w.:!-]{{0,60}}\ ?\}}\}}?
-    | </?[A-Za-z][^<>]{{0,200}}>
-    | [{_EMOJI}][{_EMOJI}\u200d\ufe0f\u2b1b\U000e0020-\U000e007f]*
-    | (?P<number>(?<![A-Za-z0-9])[0-9](?:[.,:/-]?[0-9])*+(?![A-Za-z]))""",
-    re.VERBOSE,
-)
-_MAY_HAVE_SPAN = re.compile(f"[0-9@%{{</{_EMOJI}]|(?i:www\\.)")
-_STAND_IN = re.compile(f"[{NUMBERS}{OTHERS}]")
-FINAL_PUNCTUATION = ".!?。！？؟।"
+_IN_URL = r"[^\s<>()\"\x00-\x1f\u2010-\U0010ffff]"
+LATIN = "A-Za-z0-9_À-ɏ"  # what a code cannot have beside it. Other scripts attach their words.
+_CONVERSION = r"(?:hh?|ll?|[zjtLq](?=[diouxXefg]))?[A-Za-z@]"
+_FLAGS = r"[-+\#']{0,3}[0-9*]{0,3}(?:\.[0-9*]{1,3})?"
+_KINDS: dict[Kind, str] = {
+    "address": rf"""
+        (?i:(?:https?|ftp|file)://|www\.)(?:{_IN_URL}|\({_IN_URL}*\))+(?<![.,;:!?'\]»])
+        | (?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]{{1,64}}+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+""",
+    "tag": r"""
+        </?(?:[A-Za-z][\w:.-]{0,60}+(?:\s(?:"[^"<]{0,2000}+"|[^<>]){0,2000}+)?|[0-9]{1,2})/?>
+        | <!--[^<>]{0,2000}-->""",
+    "placeholder": rf"""
+        %%
+        | %(?:\([^()\s]{{1,60}}\)|[0-9]{{1,2}}\$){_FLAGS}{_CONVERSION}  # %(name)s, %1$s
+        | %(?:\{{\w+\}}|{_FLAGS}<\w+>[sdf]?)  # Ruby's, and gettext's %<PRIu64>
+        | %(?:L?[1-9](?![\w.]\w|\w)|[A-Z][A-Z0-9_]{{2,60}}+(?![a-z])%?)  # Qt's %1, and %NAME
+        | (?<![0-9])%{_FLAGS}{_CONVERSION} | %{_FLAGS}{_CONVERSION}(?![A-Za-z]) | %[1-9](?![0-9])
+        | \{{\{{[^{{}}]{{0,200}}\}}\}} | \{{%[^{{}}]{{0,200}}%\}}  # templates
+        | \$?\{{\ ?(?:[^{{}}\s]|\{{\w*\}}){{0,100}}+\ ?\}} | [{{}}]
+        | (?<![A-Za-z0-9])\$(?:\(\w+\)|[A-Za-z_][A-Za-z0-9_]*+\$?)
+        | &(?!apos|\#39|\#x27)\#?\w{{2,10}};
+        | (?<![A-Za-z]:)\\[nt](?![a-z])""",
+    "emoji": rf"[{_EMOJI}][{_EMOJI}\u200d\ufe0f\u2b1b\U000e0020-\U000e007f]*",
+    "code": rf"""
+        (?<![{LATIN}])(?:
+            # Letters that go on with a digit, `_` or `.`: v2.1, 80x24, file_name, setup.py
+            (?![0-9]{{1,2}}h[0-9]{{2}}\b)(?:[0-9]{{1,20}}+(?:\.[0-9]{{1,20}}+)?)?_{{0,2}}
+            [A-Za-z]{{1,60}}+(?:[0-9]|_[A-Za-z0-9]|(?<=[a-z]{{2}})\.(?=[a-z]{{2}}))
+            [A-Za-z0-9_]*+(?:\.[a-z0-9_]++)*+
+            | (?<![-\w])--[a-z][A-Za-z0-9]*+(?:-[A-Za-z0-9]++)*+  # an option
+            | (?<![^\s(\["'`“„«‘>])[~.]{{0,2}}(?:/[A-Za-z0-9_.+-]*[A-Za-z0-9_])++/?  # a path
+        )(?![{LATIN}])""",
+    "number": r"""
+        \d++(?:[:/–h-]\d++)++(?![.,]\d)  # a time, date or range
+        | (?<!\d[\ \xa0\u202f])\d{1,3}(?:[\ \xa0\u202f]\d{3}(?!\d))++(?:[.,]\d++)?
+        | (?:(?<![^\s(])\.)?\d++(?:[.,'’٫٬]\d++)*+""",
+}
+_SPAN = re.compile("|".join(f"(?P<{kind}>{form}\n)" for kind, form in _KINDS.items()), re.VERBOSE)
+_MAY_HAVE_SPAN = re.compile(rf"[\d@%{{}}<$&_\\/{_EMOJI}]|--|\.\w")
 
 
-def rescales(source: str, target: str) -> bool:
-    """Say whether large numbers change their digits between these languages."""
-    return bool(_COUNT_IN_MYRIADS & {base_language(source), base_language(target)})
+class Span(NamedTuple):
+    """Says where in a line a span is."""
+
+    start: int
+    end: int
+    kind: Kind
 
 
-def find(line: str) -> list[tuple[int, int]]:
-    """Return where each of a line's spans starts and ends."""
-    return [match.span() for match in _SPAN.finditer(line)]
+def may_have_span(line: str) -> bool:
+    """Say quickly whether `find` could find anything."""
+    return bool(_MAY_HAVE_SPAN.search(line))
 
 
-def protect(line: str, rescaled: bool = False, other: str | None = None) -> tuple[str, Spans]:
-    """Replace a line's spans by stand-ins, and return it with those spans.
-
-    For training, a span is replaced only if the `other` side has it too, and a lone digit stays.
-    """
-    spans: Spans = []
+def find(line: str) -> list[Span]:
+    """Return a line's spans, in order."""
     if not _MAY_HAVE_SPAN.search(line):
-        return line, spans
-
-    def stand_in(match: re.Match[str]) -> str:
-        if match["number"] and rescaled and _SCALE.match(line, match.end()):
-            return match[0]
-        if other is not None and (match[0] not in other or match["number"] == match[0][0]):
-            return match[0]
-        marks = NUMBERS if match["number"] else OTHERS
-        spans.append((marks[len(spans) % len(marks)], match[0]))
-        return spans[-1][0]
-
-    return _SPAN.sub(stand_in, line), spans
+        return []
+    return [Span(*match.span(), match.lastgroup) for match in _SPAN.finditer(line)]  # type: ignore[arg-type]
 
 
-def restore(line: str, spans: Spans) -> str:
-    """Put the spans back in place of their stand-ins.
-
-    Each comes back exactly once: at the end, if the model left its stand-in out.
-    """
-    waiting = {mark: deque[str]() for mark in NUMBERS + OTHERS}
-    for mark, text in spans:
-        waiting[mark].append(text)
-
-    def span(match: re.Match[str]) -> str:
-        return waiting[match[0]].popleft() if waiting[match[0]] else ""
-
-    line = _STAND_IN.sub(span, line)
-    if not (lost := [waiting[mark].popleft() for mark, _ in spans if waiting[mark]]):
-        return line
-    body = line.rstrip(FINAL_PUNCTUATION + " ")
-    return " ".join([body, *lost]) + line[len(body) :].strip()
+def spliced(line: str, changes: list[tuple[int, int, str]]) -> str:
+    """Replace each stretch of a line, given by its start and end, by a text."""
+    parts, done = [], 0
+    for start, end, text in sorted(changes, key=lambda change: change[:2]):
+        parts += [line[done:start], text]
+        done = end
+    return "".join(parts) + line[done:]

@@ -46,7 +46,7 @@ def train_model(
     training: Training,
     seed: int,
     directions: list[tuple[str, str]] | None = None,
-    guarded: bool = False,
+    augmented: bool = False,
     fertilities: list[Path] | None = None,
     **borrowed: Unpack[Borrowed],
 ) -> None:
@@ -67,7 +67,7 @@ def train_model(
         training=training,
         seed=seed,
         directions=directions,
-        guarded=guarded,
+        augmented=augmented,
         **borrowed,
     )
     if compute.nodes * compute.processes == 1:

@@ -31,7 +31,7 @@ class Run(BaseModel, extra="forbid"):
     compute: Compute
     board: Path  # where TensorBoard's files go
     directions: list[tuple[str, str]] | None = None  # of a model with language tags
-    guarded: bool = False  # its data has stand-ins
+    augmented: bool = False  # its data teaches it to copy
     init: Path | None = None
     vectors: Path | None = None
     teacher: Path | None = None

@@ -31,7 +31,9 @@ def describe(run: Run, source_sizes: np.ndarray[Any, Any]) -> ModelInfo:
     most = int(min(max(1.5 * rare, 32), MAX_PIECES))
     digest = subwords_sha256(run.subwords)
     info = ModelInfo(run.source, run.target, run.engine, "float32", 1, digest, int(usual), most, [])
-    return replace(info, guards=run.guarded, translates=not run.only_predicts)
+    return replace(
+        info, taught="copying" if run.augmented else None, translates=not run.only_predicts
+    )
 
 
 def validation_loss(trainer: Trainer, loader: BatchLoader) -> float:
@@ -50,7 +52,7 @@ class GreedyBleu:
         self._directions = []
         for text, (source, target) in zip(run.valid_text, run.pairs, strict=True):
             tag = language_tag(target) if run.directions else None
-            directed = replace(info, source=source, target=target, tag=tag)
+            directed = replace(info, source=source, target=target, tag=tag, guards=False)
             self.scorer = Scorer(target, [list(column_of(text, target))])
             self._directions.append((directed, list(column_of(text, source)), self.scorer))
 

@@ -1,0 +1,83 @@
+"""Put tags around the words of a translation that correspond to the words they held."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from stillhouse.text.spans import spliced
+from stillhouse.text.words import word_places
+
+_POSITION_WEIGHT, _LENGTH_WEIGHT = 0.15, 0.02  # against a match, which scores up to 1
+_MARK_WEIGHT = 20  # a stand-in is certain, so it counts as a long word
+_FIRST_MARK = "\U000f0000"
+
+
+@dataclass
+class Phrase:
+    """Holds an element of the source: its tags, and the text between them."""
+
+    opening: str
+    closing: str
+    source: str
+    position: float  # of its middle in its parent's text, from 0 to 1
+    whole: bool  # it holds all of its parent's text
+    children: list["Phrase"] = field(default_factory=list)
+    translation: str = ""
+
+
+def project(text: str, phrases: Sequence[Phrase]) -> str:
+    """Tag the words of a translation that are most like each phrase, translated or as it was."""
+    if not phrases:
+        return text
+    places = word_places(text)
+    grams = [_grams(text[start:end]) for start, end in places]
+    free, changes, homeless = [True] * len(places), [], []
+    is_word = [text[start].isalnum() or text[start] >= _FIRST_MARK for start, _ in places]
+    ranked = [  # punctuation alone is the last choice
+        sorted(_stretches(phrase, grams), key=lambda each: not any(is_word[each[1] : each[2]]))
+        for phrase in phrases
+    ]
+    for number in sorted(range(len(phrases)), key=lambda n: ranked[n][:1], reverse=True):
+        phrase = phrases[number]
+        fitting = ((first, stop) for _, first, stop in ranked[number] if all(free[first:stop]))
+        if not (stretch := next(fitting, None)):
+            homeless.append(_tagged(phrase.source, phrase))
+            continue
+        first, stop = stretch
+        free[first:stop] = [False] * (stop - first)
+        start, end = places[first][0], places[stop - 1][1]
+        changes.append((start, end, _tagged(text[start:end], phrase)))
+    return " ".join(filter(None, [spliced(text, changes), *homeless]))
+
+
+def _tagged(text: str, phrase: Phrase) -> str:
+    return phrase.opening + project(text, phrase.children) + phrase.closing
+
+
+def _stretches(phrase: Phrase, grams: list[list[str]]) -> list[tuple[float, int, int]]:
+    """Score the stretches of words that could be a phrase, the best first."""
+    if phrase.whole:
+        return [(1.0, 0, len(grams))] if grams else []
+    scores: dict[tuple[int, int], float] = {}
+    for text in dict.fromkeys([phrase.translation or phrase.source, phrase.source]):
+        words = [text[start:end] for start, end in word_places(text)]
+        wanted = Counter(gram for word in words for gram in _grams(word))
+        for first in range(len(grams)):
+            left, shared, size = dict(wanted), 0, 0
+            for stop in range(first + 1, min(len(grams), first + 2 * len(words) + 1) + 1):
+                for gram in grams[stop - 1]:
+                    left[gram] = left.get(gram, 0) - 1
+                    shared, size = shared + (left[gram] >= 0), size + 1
+                score = 2 * shared / (size + wanted.total())
+                score -= _POSITION_WEIGHT * abs((first + stop) / 2 / len(grams) - phrase.position)
+                score -= _LENGTH_WEIGHT * abs(1 - (stop - first) / max(1, len(words)))
+                scores[first, stop] = max(score, scores.get((first, stop), score))
+    return sorted(((score, *stretch) for stretch, score in scores.items()), reverse=True)
+
+
+def _grams(word: str) -> list[str]:
+    """List a word's character trigrams, which it shares with its inflections and compounds."""
+    if word >= _FIRST_MARK:
+        return [word] * _MARK_WEIGHT
+    padded = f" {word.casefold()} "
+    return [padded[at : at + 3] for at in range(len(word))]
