@@ -158,4 +158,4 @@ def test_a_handbook_page_stays_valid_xhtml_with_its_structure_and_code():
     ]
     assert code[0] == code[1] != []
     assert structure(after) == structure(before)
-    assert "vast project" in before and "vast" not in after
+    assert after.count(" the ") < before.count(" the ") / 5

@@ -14,6 +14,7 @@ from stillhouse.text.lines import batched, without_controls
 from stillhouse.text.sentences import joined, possible_end, sentences
 
 _BATCH_LINES = 2000
+_NOT_CHARACTERS = dict.fromkeys((0xFFFE, 0xFFFF))  # byte pieces can spell them; XML forbids them
 
 
 class LineTranslator(Protocol):
@@ -74,7 +75,8 @@ class SegmentTranslator:
         new = sorted((line for line in dict.fromkeys(lines) if line not in self._known), key=len)
         for batch in batched(track(new, "sentences", len(new)), _BATCH_LINES):
             for line, translation in zip(batch, self._translator.translate(batch), strict=True):
-                self._known[line] = without_controls(translation).strip() or line
+                text = without_controls(translation).translate(_NOT_CHARACTERS)
+                self._known[line] = text.strip() or line
 
     def _plan(self, text: Text, waiting: list[_Node]) -> _Node:
         """Divide a text into nodes, and add those that the model must translate to `waiting`."""

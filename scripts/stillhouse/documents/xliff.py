@@ -32,7 +32,6 @@ _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 _DECLARATION = re.compile(r"\s*(<\?xml\s[^>]*>\s*)?")
 _INDENTED_LINE = re.compile(r"(?<=\S) *\n[ \t]+(?=\S)")
-_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _STARTS, _ENDS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 _FOR_REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
@@ -192,6 +191,6 @@ def _pair(start: str, content: Text, end: str) -> Tag:
 
 
 def _fill(target: Element, text: Text) -> None:
-    markup = written(text, lambda string: escape(_NOT_XML.sub("", string), {"\r": "&#13;"}))
+    markup = written(text, lambda string: escape(string, {"\r": "&#13;"}))
     parsed = etree.fromstring(f"<target>{markup}</target>")
     target.text, target[:] = parsed.text, parsed
