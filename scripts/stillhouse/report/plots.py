@@ -92,15 +92,16 @@ def _label(figure: Figure, axes: Axes, named: pd.DataFrame, table: pd.DataFrame)
     marks = [Bbox([point, point]).padded(_RING * pixels * 0.8) for point in points]
     labels: list[Bbox] = []
 
-    def covered(label: Annotation, place: tuple[float, float]) -> int:
+    def covered(label: Annotation, place: tuple[float, float]) -> tuple[int, int]:
+        """Count what the label would cover, and the labels that its line might cross."""
         box, point = _move(label, *place), axes.transData.transform(label.xy)
         line = Bbox([point, point + pixels * np.array(label.get_position())])
         outside = not all(axes.bbox.contains(*corner) for corner in box.get_points())
-        return box.count_overlaps(marks + labels) + line.count_overlaps(labels) + outside
+        return box.count_overlaps(marks + labels) + outside, line.count_overlaps(labels)
 
     for name, (speed, bleu) in zip(named.system, named[columns].to_numpy(float), strict=True):
         label = axes.annotate(name, (speed, bleu), (0, 0), textcoords="offset points", size=9)
-        free = (place for place in _LABEL_PLACES if not covered(label, place))
+        free = (place for place in _LABEL_PLACES if not any(covered(label, place)))
         place = next(free, None) or min(_LABEL_PLACES, key=partial(covered, label))
         labels.append(_move(label, *place).padded(pixels))
         start = label.get_position()
