@@ -21,6 +21,7 @@ ALL = [
     "scoring",
     "interfaces",
     "demo",
+    "update",
     "fidelity",
     "scale",
     "cleaning",

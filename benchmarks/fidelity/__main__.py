@@ -7,6 +7,7 @@ import pandas as pd
 
 from benchmarks.fidelity.samples import SPLITS
 from benchmarks.fidelity.trials import PARTS, Trial, compare
+from stillhouse.errors import UserError
 from stillhouse.text.lines import write_lines
 
 parser = argparse.ArgumentParser("python -m benchmarks.fidelity", description=__doc__)
@@ -18,7 +19,10 @@ parser.add_argument("--failures", type=Path, help="where to write the lines that
 given = parser.parse_args()
 
 guarded, alone = (Trial(given.model, on, SPLITS[given.split], given.plain) for on in (True, False))
-table = pd.DataFrame(compare(guarded, alone, given.only))
+try:
+    table = pd.DataFrame(compare(guarded, alone, given.only))
+except UserError as error:
+    parser.exit(1, f"error: {error}\n")
 names = {"ours": "guarded", "baseline": "alone"}
 print(table.rename(columns=names).round(1).to_string(index=False))
 if given.failures:

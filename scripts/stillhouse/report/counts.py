@@ -5,10 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from stillhouse.corpus.dropped import as_text
 from stillhouse.corpus.funnel import SAMPLES, read_outcomes
 from stillhouse.text.lines import atomic
-
-_FORMULA_SIGNS = tuple("=+-@")
 
 
 def write_counts(
@@ -28,7 +27,7 @@ def write_counts(
     table = pd.DataFrame(found, columns=[*keys, "lines", "samples"])
     table = table.groupby(keys, sort=False, as_index=False).sum()  # over the shards
     for number in range(SAMPLES):
-        table[f"sample_{number + 1}"] = [_as_text("".join(s[number:][:1])) for s in table.samples]
+        table[f"sample_{number + 1}"] = [as_text("".join(s[number:][:1])) for s in table.samples]
     table["order"] = table.groupby(keys[:4], sort=False).ngroup()
     table = table.sort_values(
         [*keys[:2], "order", "lines", "outcome"], ascending=[True] * 3 + [False, True]
@@ -43,12 +42,7 @@ def read_counts(tsv: Path) -> list[dict[Any, Any]]:
     """Read the rows, with their samples as they were."""
     table = pd.read_csv(tsv, sep="\t", dtype=str, na_filter=False).astype({"lines": int})
     table["samples"] = [
-        [cell[1:] if _as_text(cell[1:]) == cell else cell for cell in cells if cell]
+        [cell[1:] if as_text(cell[1:]) == cell else cell for cell in cells if cell]
         for cells in table.filter(like="sample_").to_numpy()
     ]
     return table.to_dict("records")
-
-
-def _as_text(cell: str) -> str:
-    """Quote a cell that a spreadsheet would take for a formula."""
-    return f"'{cell}" if cell.startswith(_FORMULA_SIGNS) else cell

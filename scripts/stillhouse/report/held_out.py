@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from stillhouse.corpus.folder import langs_of, rows_of
+from stillhouse.corpus.kept_sets import KEPT_SETS, keep_set
 from stillhouse.runtime.progress import log
 from stillhouse.text.lines import atomic, read_rows, write_rows
 
@@ -12,6 +13,8 @@ from stillhouse.text.lines import atomic, read_rows, write_rows
 def publish_held_out(out: list[Path], corpus: Path, notice: str) -> None:
     """Write the set as TSV. If it replaces another, keep that one and write the file `notice`."""
     (file,), rows = out, list(rows_of(corpus))
+    # If the store had the set, no job of this project has kept it.
+    keep_set(corpus, KEPT_SETS / file.parents[1].name / file.stem)
     earlier = set(map(tuple, read_rows(file))) if file.exists() else None
     if earlier is not None and earlier != set(map(tuple, rows)):
         kept = file.with_name(f"{file.stem}.until-{time.strftime('%Y-%m-%d.%H%M%S')}.tsv")
