@@ -1,7 +1,9 @@
 """The robustness test's own forms and judges."""
 
+import re
 from decimal import Decimal
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -86,3 +88,11 @@ def test_copied_numbers_are_wrong_where_the_target_writes_them_otherwise(kinds):
     (real,) = kinds["test set's numbers"]
     assert not real.judge("4,096 Hunde")
     assert {case.judge(case.source) for case in kinds["numbers"]} == {True, False}
+
+
+def test_spans_stand_apart_in_a_language_without_spaces():
+    pieces = {"dog": "犬", "cat": "猫", "bird": "鳥", "fish": "\u0e38\u0e07"}  # the last is no word
+    pairs = [(f"{a} {b}", f"{pieces[a]}X{pieces[b]}X") for a in pieces for b in pieces] * 5
+    vocabulary = SimpleNamespace(encode=lambda lines: [re.split("(X)", line) for line in lines])
+    for _, cases in Changes(pairs, ("en", "ja"), vocabulary).kinds():
+        assert all(case.judge(case.reference) for case in cases if case.judge)

@@ -80,7 +80,7 @@ class Changes:
         if self._spaced[side]:
             return regex.findall(r"(?<!\S)[\p{L}\p{M}]+(?=[.,;:!?؟،।]*(?!\S))", pair[side])
         pieces = (piece.lstrip(WORD_START) for piece in self._vocabulary.encode([pair[side]])[0])
-        return [piece for piece in pieces if regex.fullmatch(r"[\p{L}\p{M}]+", piece)]
+        return [piece for piece in pieces if regex.fullmatch(r"\p{L}[\p{L}\p{M}]*", piece)]
 
     def _anchors(self, pair: Pair) -> list[Pair]:
         """List the words that are once in the source, with their translation once in the target."""
@@ -106,7 +106,10 @@ class Changes:
     def _inserted(self, pair: Pair, spans: Pair) -> Pair:
         """Put each side's span after a word, or where no word is known at the start."""
         if self._anchors(pair):
-            return self._placed(pair, [f"{{}} {span}" for span in spans])
+            sides = zip(spans, self._spaced, strict=True)
+            return self._placed(
+                pair, [f"{{}} {span}{' ' * (not spaced)}" for span, spaced in sides]
+            )
         return f"{spans[0]} {pair[0]}", f"{spans[1]} {pair[1]}"
 
     def _with_real_numbers(self) -> Iterator[Case]:
