@@ -8,6 +8,7 @@ rule publish_model:
     input:
         model=job.input("model"),
         files=job.input("files"),
+        cleaned=job.input("cleaned"),
         config=job.config,
     output:
         update(directory(RESULTS / "{pair}/models/{system}")),

@@ -141,3 +141,11 @@ def test_system_that_the_config_has_changed_is_refused(here):
 )
 def test_mistake_is_named(here, arguments, message):
     assert message in refusal(*arguments.split())
+
+
+def test_settings_name_the_data_and_a_folder_without_its_origin_still_compares(here, compared):
+    found = compared("baseline", f"{MODELS}/teacher")
+    assert found["settings"]["data"] == [["real"], ["real", "mono, back-translated by baseline"]]
+    assert not [name for name in found["settings"] if name.startswith(("systems.", "corpora."))]
+    (here / MODELS / "teacher/origin.json").unlink()
+    assert set(compared("baseline", f"{MODELS}/teacher")["settings"]) >= {"training lines"}

@@ -1,6 +1,5 @@
 """Compare two translations of a test set, and write the result for people to read."""
 
-import json
 from collections.abc import Iterator
 from typing import Any, TypedDict
 
@@ -8,6 +7,7 @@ from tabulate import tabulate
 
 from stillhouse.compare.settings import differing_settings
 from stillhouse.compare.sides import Sides, TestSet
+from stillhouse.config.origin import in_words
 from stillhouse.score.bootstrap import LEVEL
 from stillhouse.score.files import score_outputs
 from stillhouse.score.metrics import SIGNATURES, TITLES, Scorer
@@ -106,6 +106,4 @@ def _score_row(metric: str, a: dict[str, Any], b: dict[str, Any]) -> list[str]:
 
 
 def _value(value: object) -> str:
-    if value is None:
-        return "-"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "-" if value is None else in_words(value)

@@ -1,26 +1,31 @@
 """List the settings of a system or model folder under dotted names, such as `training.rate`."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from stillhouse.compare.sides import Side
+from stillhouse.config.origin import Origin
 from stillhouse.model.folder import read_model_info, size_mb
 
 _DECODING = "engine weights beam sample shortlist guards iterations fusion fusion_weight".split()
+_IN_MODEL_FILE = {"model", "training", "ensemble", "export", *_DECODING} - {"weights", "shortlist"}
 
 
 def differing_settings(one: Side, other: Side) -> dict[str, list[Any]]:
     """Return both values of each setting that differs. None stands for one that is not set."""
     if not (one.model and other.model):
         return {}
-    first, second = (dict(_flat(_settings(side))) for side in (one, other))
+    first, second = (dict(_flat(_of_model(model))) for model in (one.model, other.model))
+    if one.origin and other.origin:
+        first = dict(_flat(_of_origin(one.origin, other.origin))) | first
+        second = dict(_flat(_of_origin(other.origin, one.origin))) | second
     values = {name: [first.get(name), second.get(name)] for name in first | second}
     return {name: both for name, both in values.items() if both[0] != both[1]}
 
 
-def _settings(side: Side) -> dict[str, Any]:
-    assert side.model
-    info, settings = read_model_info(side.model), dict[str, Any]()
+def _of_model(model: Path) -> dict[str, Any]:
+    info, settings = read_model_info(model), dict[str, Any]()
     for run in info.training[:1]:
         settings |= {key: dict(run)[key] for key in ("model", "training", "seed", "parameters")}
         settings |= {
@@ -29,9 +34,21 @@ def _settings(side: Side) -> dict[str, Any]:
             "updates made": run["compute"]["updates"],
         }
     settings |= {name: getattr(info, name) for name in _DECODING}
+    return settings | {"subword model": info.subwords_sha256[:8], "MB": round(size_mb(model), 1)}
+
+
+def _of_origin(origin: Origin, other: Origin) -> dict[str, Any]:
+    """Give a system's config, with those of its corpora and helpers that the other has too."""
+    system, *helpers = origin["systems"].items()
+    settings = {key: value for key, value in system[1].items() if key not in _IN_MODEL_FILE}
+    settings["weights of"] = settings.pop("weights", None)
+    shared = list(other["systems"])[1:]
     return settings | {
-        "subword model": info.subwords_sha256[:8],
-        "MB": round(size_mb(side.model), 1),
+        "systems": {name: each for name, each in helpers if name in shared},
+        "corpora": {
+            name: each for name, each in origin["corpora"].items() if name in other["corpora"]
+        },
+        "clean": origin["clean"],
     }
 
 

@@ -1,5 +1,6 @@
 """Find the two systems or model folders to compare, their test set and their translations."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -7,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stillhouse.config.load import DEFAULT_CONFIG
+from stillhouse.config.origin import Origin
 from stillhouse.config.values import fill, split_pair
 from stillhouse.corpus.folder import column_of
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
-from stillhouse.export.card import ADDED_FILES
+from stillhouse.export.card import ADDED_FILES, ORIGIN_FILE
 from stillhouse.graph import stages
 from stillhouse.graph.jobs import COMPUTE, Job
 from stillhouse.graph.pairs import Pair
@@ -41,6 +43,7 @@ class Side:
 
     label: str  # as the user wrote it
     model: Path | None  # None for a system that is only a file of translations
+    origin: Origin | None = None  # a folder of the first release has none
     project: Project | None = None  # for a system, with its name there
     name: str = ""
 
@@ -60,7 +63,7 @@ class Sides:
         systems = {label: self._system(label) for label in labels if label not in folders}
         self.pair = langs or _first_shared_pair(list(systems.values()))
         self.both = [
-            Side(label, Path(label)) if label in folders else self._side(label, *systems[label])
+            _folder_side(label) if label in folders else self._side(label, *systems[label])
             for label in labels
         ]
 
@@ -122,11 +125,11 @@ class Sides:
 
     def _side(self, label: str, project: Project, name: str) -> Side:
         if (self.pair, name) in project.scored.outside:
-            return Side(label, None, project, name)
+            return Side(label, None, None, project, name)
         if (self.pair, name) not in project.scored.models:
             raise UserError(f"{label} has no model for {'-'.join(self.pair)}")
         if model := project.entry(project.scored.models[self.pair, name]):
-            return Side(label, model, project, name)
+            return Side(label, model, project.scored.origins[self.pair, name], project, name)
         folder = project.graph.folder / "-".join(self.pair) / "models" / name
         earlier = f", or give the earlier model's folder, {folder}" if folder.exists() else ""
         raise UserError(
@@ -144,7 +147,8 @@ class Sides:
             name = self._test_name(project, test.checksum)
             return project.entry(outputs[name]) if name in outputs else None
         store, text = project.store, test.project.pairs.corpora(self.pair).tests[test.name]
-        files = {k: v for k, v in store.checksums(side.model).items() if k not in ADDED_FILES}
+        added = () if side.project else ADDED_FILES
+        files = {k: v for k, v in store.checksums(side.model).items() if k not in added}
         checksums = {side.model: json_sha256(files), text: test.checksum}
         call = stages.translate(model=side.model, test=text, compute=COMPUTE)
         job = Job(call.stage, side.label, call.arguments, project.graph.folder)
@@ -167,6 +171,14 @@ def read_test_files(source: Path, references: Sequence[Path]) -> TestSet:
 
 def _is_folder(label: str) -> bool:
     return Path(label, INFO_FILE).exists() or ("/" in label and ":" not in label)
+
+
+def _folder_side(label: str) -> Side:
+    file = Path(label, ORIGIN_FILE)
+    try:
+        return Side(label, Path(label), json.loads(file.read_text()) if file.exists() else None)
+    except ValueError as error:
+        raise UserError(f"{file} is damaged: {error}") from None
 
 
 def _pair_of(folder: str) -> str:

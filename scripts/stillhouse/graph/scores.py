@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from stillhouse.config.cross_checks import COPY_SYSTEM
+from stillhouse.config.origin import Origin
 from stillhouse.config.systems import Hardware, Outside, Shipped, Trained
-from stillhouse.config.values import file_name, fill
+from stillhouse.config.values import fill
 from stillhouse.errors import UserError
 from stillhouse.graph import stages
+from stillhouse.graph.cards import publish_model
 from stillhouse.graph.jobs import COMPUTE
 from stillhouse.graph.pairs import Pair, PairJobs
 from stillhouse.graph.systems import SystemJobs
@@ -27,8 +29,9 @@ class ScoreJobs:
         self.robustness: Results = []
         self.translations: Results = []  # of each pair's first test set
         self.timings: list[tuple[list[Row], Path]] = []
-        # By pair and by name in the tables: the models, and outside translations by test set.
+        # By pair and by name in the tables. Outside translations are then by test set.
         self.models: dict[tuple[Pair, str], Path] = {}
+        self.origins: dict[tuple[Pair, str], Origin] = {}
         self.outside: dict[tuple[Pair, str], dict[str, Path]] = {}
         for pair in pairs.pairs:
             self._add_pair(pair)
@@ -70,7 +73,7 @@ class ScoreJobs:
         model, direction = self.systems.model(name, pair, repeat), "-".join(pair)
         shown = f"{name}.seed{repeat + 1}" if repeat else name
         self.models[pair, shown] = model
-        self._publish_model(direction, shown, model)
+        self.origins[pair, shown] = publish_model(self.systems, name, pair, repeat, shown)
         corpora = self._pairs.corpora(pair)
         for test, text in corpora.tests.items():
             label, row = f"{direction}.{shown}.{test}", {"system": shown, "test": test, "of": name}
@@ -112,20 +115,6 @@ class ScoreJobs:
             compute=COMPUTE,
         )
         return self.graph.add(label, call)
-
-    def _publish_model(self, direction: str, name: str, model: Path) -> None:
-        """Publish a model with a card that names every file and download behind it."""
-        jobs = self.graph.upstream([model])
-        files = (path for job in jobs for path in job.paths() if path not in self.graph.jobs)
-        fetched = [job.settings for job in jobs if job.stage == stages.fetch]
-        call = stages.publish_model(
-            model=model,
-            name=name,
-            files=list(dict.fromkeys(files)),
-            downloads={each["sha256"]: file_name(each["origin"]) for each in fetched},
-            store=str(self.experiment.store),
-        )
-        self.graph.publish(f"{direction}/{name}", call, f"{direction}/models/{name}")
 
     def _add_outside(self, name: str, system: Outside, pair: Pair) -> None:
         files, key = system.translations, f"systems.{name}.translations"
