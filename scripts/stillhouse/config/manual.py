@@ -46,6 +46,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "`systems.NAME`, with `pretrained`": systems.Existing,
     "`finetune`": systems.Tuning,
     "`systems.NAME`, with `translations`": systems.Outside,
+    "`data`: real pairs with a weight": data.Weighted,
     "`data`: any synthetic text": data.Synthetic,
     "`data`: back-translation": data.Backtranslate,
     "`data`: forward translation": data.Forward,

@@ -85,11 +85,13 @@ def _tables(pairs: PairJobs, scored: ScoreJobs, models: list[Path]) -> list[Path
 
 
 def _lines_table(pairs: PairJobs) -> Path:
+    """Publish the counts of kept and dropped lines, and the dropped lines themselves."""
     counted = pairs.counted()
     rows = [
         (languages, path.parent.name, re.sub(r"\.shard\d+$", "", path.name), corpora)
         for path, (languages, corpora) in counted.items()
     ]
+    pairs.graph.publish("", stages.dropped_table(texts=list(counted), rows=rows), "dropped.tsv")
     return pairs.graph.publish("", stages.lines_table(texts=list(counted), rows=rows), "lines.tsv")
 
 

@@ -14,7 +14,7 @@ _RESAMPLES, _SEED = 1000, 12345
 
 @lru_cache(1)
 def _draws(lines: int) -> NDArray[np.float32]:
-    """How often each resample has each line. All systems get the same, which pairs them."""
+    """Draw how often each resample has each line. All systems share this, which pairs them."""
     random = np.random.default_rng(_SEED)
     draws = np.empty((_RESAMPLES, lines), np.float32)
     for row in draws:

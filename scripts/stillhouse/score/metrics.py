@@ -28,7 +28,7 @@ _BLOCK_CHARACTERS = 30_000  # of all texts together, so that counting stays in t
 
 
 def _word_by_word(rules: Callable[[str], str]) -> Callable[[str], str]:
-    """sacreBLEU's punctuation rules look no further than a space, and it caches their results."""
+    """Apply sacreBLEU's punctuation rules to each word by itself, so that its cache serves them."""
     return lambda line: " ".join(map(rules, line.replace(" ", " \n ").split("\n")))
 
 
@@ -85,7 +85,7 @@ class Scorer:
         return np.concatenate(list(map(count, blocks)), axis=1)
 
     def _count_edits(self, texts: list[list[str]]) -> Statistics:
-        """Each line's fewest edits to any reference, and the mean length of its references."""
+        """Count each line's fewest edits to any reference, and its references' mean length."""
         words = [[line.split() for line in text] for text in texts]
         references = list(zip(*words[: len(self._references)], strict=True))
         return np.array(
@@ -106,7 +106,7 @@ class Scorer:
         return ngrams.bleu_statistics(texts, len(self._references), orders)
 
     def _count_letters(self, texts: list[list[str]]) -> Statistics:
-        """Each line takes the reference that suits it best."""
+        """Count chrF's statistics, for each line against the reference that suits it best."""
         chrf = self._metrics["chrf"]
         found = ngrams.chrf_statistics(texts, len(self._references), chrf.char_order)
         if len(found) == 1:

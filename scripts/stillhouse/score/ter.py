@@ -44,7 +44,7 @@ def count_edits(output: Sequence[str], reference: Sequence[str]) -> int:
 
 
 def _rows(outputs: list[Words], wanted: Words) -> Iterator[Row]:
-    """Each row of the edit-distance tables of equally long outputs, near the diagonal.
+    """Yield each row of the edit-distance tables of equally long outputs, near the diagonal.
 
     A cell holds its distance less its column, which makes insertions a running minimum.
     """
@@ -66,7 +66,7 @@ def _rows(outputs: list[Words], wanted: Words) -> Iterator[Row]:
 
 
 def _align(words: Words, wanted: Words) -> tuple[int, str]:
-    """The edit distance, and the edits from reference to output in sacreBLEU's letters."""
+    """Return the edit distance, and the edits from reference to output in sacreBLEU's letters."""
     rows = [(0, [0] * (len(wanted) + 1))]
     rows += [(start, row[:, 0].tolist()) for start, row in _rows([words], wanted)]
 
@@ -88,7 +88,7 @@ def _align(words: Words, wanted: Words) -> tuple[int, str]:
 
 
 def _shifts(words: Words, wanted: Words, trace: str) -> Iterator[tuple[int, int, int]]:
-    """The start, length and destination of each shift that TER tries, as often as it does."""
+    """Yield the start, length and destination of each shift that TER tries, repeats included."""
     aligned, missed, wrong = lib_ter.trace_to_alignment(trace)
     aligned[-1], reach = -1, lib_ter._MAX_SHIFT_DIST
     for start, word in enumerate(words):
