@@ -31,7 +31,18 @@ class Wild(Capitals):
     """Shuffles, loses and repeats words and tags, and adds the syntax of every format."""
 
     NOISE = (
-        *("<script>", "</p>", "<b>", "<g1>", "</g1>", "<x2/>", "<x99/>", "</target>", "<!--", "]]>"),
+        *(
+            "<script>",
+            "</p>",
+            "<b>",
+            "<g1>",
+            "</g1>",
+            "<x2/>",
+            "<x99/>",
+            "</target>",
+            "<!--",
+            "]]>",
+        ),
         *('" onclick="x', "'", "&", "&lt;", "\\", "%", "%s", "%(n)s", "{", "}", "{0}", "{\\an8}"),
         *('"\nmsgid "x', "\n\n9\n00:00:01,000 --> 00:00:02,000\n", "\0", "\ufffe", "\u2028"),
     )

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stillhouse.augment import variation
-from stillhouse.corpus.folder import rows_of
+from stillhouse.config.systems import Robust
+from stillhouse.corpus.folder import lines_in, rows_of
 from stillhouse.decode.translator import Translator
 from stillhouse.subwords.word_alignment import align_words
 from stillhouse.text.casing import CASING_FILE, Casing, is_title, usual_forms
@@ -42,12 +43,19 @@ def test_student_data_has_each_kind_by_default(finished):
     pairs = list(rows_of(toy.only(finished, "results/toy/work/augment/*")))
 
     def share(test):
-        return sum(map(test, pairs)) / len(pairs)
+        return sum(map(test, pairs)) / size
 
-    assert share(lambda pair: all(map(str.isupper, pair))) == pytest.approx(0.02, abs=0.01)
+    size = lines_in(toy.only(finished, "results/toy/work/merge/en-de.teacher.*"))
+    shares = Robust()
+    assert len(pairs) / size == pytest.approx(
+        1.02 + shares.spans + shares.tags + shares.terms, 0.01
+    )
+    assert share(lambda pair: "\x0f" in pair[0]) == pytest.approx(shares.terms, abs=0.01)
+    assert share(lambda pair: "</" in pair[1]) == pytest.approx(shares.tags, abs=0.01)
     assert share(lambda pair: toy.WORDS.get(pair[0].lower()) == pair[1].lower()) > 0.01
-    assert share(lambda pair: not pair[0].isprintable()) == pytest.approx(0.05, abs=0.02)
-    assert share(lambda pair: "." not in "".join(pair)) == pytest.approx(0.22, abs=0.04)
+    del pairs[size:]
+    assert share(lambda pair: all(map(str.isupper, pair))) == pytest.approx(0.02, abs=0.01)
+    assert share(lambda pair: "." not in "".join(pair)) == pytest.approx(0.2, abs=0.04)
 
 
 def test_student_copes_and_each_kind_is_scored(finished, models):

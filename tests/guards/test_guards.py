@@ -11,10 +11,13 @@ from echo import echoing
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stillhouse.corpus.folder import rows_of
+from stillhouse.decode import shards
 from stillhouse.decode.engine import Search
 from stillhouse.decode.translation import Verdict
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
+from stillhouse.runtime.hardware import Compute
 
 LONG = {"usual_pieces": 500, "most_pieces": 500}
 EVERY_MODEL = pytest.mark.parametrize("taught", [None, "stand-ins", "copying"])
@@ -225,6 +228,26 @@ def test_long_list_is_checked_in_parts_and_endless_nesting_is_refused(english):
     assert translated(english, line, word_for_word) == line.replace("dog", "hund")
     with pytest.raises(UserError, match="tags in one sentence"):
         translated(english, "<b>a " * 2000 + "</b>" * 2000)
+
+
+def test_synthetic_pair_that_cannot_be_repaired_is_dropped_and_counted(
+    english, corpus, folder, monkeypatch
+):
+    translator, _ = echoing(
+        english,
+        lambda text: re.sub("zebra \x05", "Zebra", careless(text)),
+        taught="copying",
+        **LONG,
+    )
+    monkeypatch.setattr(shards, "Translator", lambda *_, **__: translator)
+    text, shard = corpus("text", ["en"], [["red dog"], ["dog %s"], ["zebra %s"]]), folder("shard")
+    shards.decode_shard(shard, text, english, 0, 1, 1, Compute())
+    shards.merge_shards(merged := folder("merged"), text, [shard])
+    assert [list(row) for row in rows_of(merged)] == [
+        ["red dog", "rot hund"],
+        ["dog %s", "hund %s"],
+    ]
+    assert toy.counts(merged)[0]["lost a number, placeholder or tag"] == 1
 
 
 def test_released_student_keeps_what_it_lost(real_data):

@@ -236,7 +236,7 @@ def test_forward_translation_has_real_sources_and_is_no_student(zoo):
     sources = {source for source, _ in merged(results, "en-de.baseline")}
     assert len(sources) == 50
     assert sources <= set(toy.sentences(300, 10))
-    assert not Translator(results / "en-de/models/forward").info.guards
+    assert not Translator(results / "en-de/models/forward").info.taught
 
 
 def test_second_round_is_translated_by_the_first_rounds_reverse_model(zoo):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stillhouse.decode.translation import Translation, Verdict, combined
 from stillhouse.errors import UserError
 from stillhouse.guards import frame, marks
-from stillhouse.guards.check import Check
+from stillhouse.guards.check import Check, has_only_the_same_placeholders
 from stillhouse.guards.expected import Expectations
 from stillhouse.guards.frame import Frame
 from stillhouse.guards.glossary import Glossary
@@ -108,6 +108,8 @@ class Guards:
         for index, rank in enumerate(ranks):
             if not line.is_prose:
                 rank[number] = Translation(_as_written(line), True)
+                continue
+            if has_only_the_same_placeholders(line.text, line.items, rank[number].text):
                 continue
             check = self._check(line, rank[number].text)
             if not check.passed and (text := check.with_right_separators()) != rank[number].text:

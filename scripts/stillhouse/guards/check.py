@@ -33,6 +33,19 @@ def syntax_characters(is_format_string: bool) -> str:
     return "<>%" if is_format_string else "<>"
 
 
+def has_only_the_same_placeholders(source: str, items: Sequence[Item], translation: str) -> bool:
+    """Say quickly whether a line has nothing but placeholders to keep, and kept them in order."""
+    found = spans.find(translation)
+    return (
+        len(found) == len(items)
+        and all(
+            item.kind == "placeholder" and item.written == translation[start:end]
+            for item, (start, end, _) in zip(items, found, strict=True)
+        )
+        and _is_tidy(source, translation, bool(items))
+    )
+
+
 class Check:
     """Compares one translation with its source."""
 
@@ -45,7 +58,9 @@ class Check:
     @cached_property
     def passed(self) -> bool:
         """Whether every item is there, in its order and nesting, and no span is added."""
-        return None not in self.places and not self.added and self._in_order() and self._is_tidy()
+        is_format_string = any(item.kind == "placeholder" for item in self._items)
+        is_tidy = _is_tidy(self._source, self._text, is_format_string)
+        return None not in self.places and not self.added and self._in_order() and is_tidy
 
     @property
     def added(self) -> list[Span]:
@@ -122,10 +137,11 @@ class Check:
         theirs = sorted(Span(*place, item.kind) for item, place in pairs)
         return _structure(self._source, ours) == _structure(self._text, theirs)
 
-    def _is_tidy(self) -> bool:
-        """Say whether the translation has no more of the characters of syntax than its source."""
-        syntax = syntax_characters(any(item.kind == "placeholder" for item in self._items))
-        return all(self._text.count(each) <= self._source.count(each) for each in syntax)
+
+def _is_tidy(source: str, translation: str, is_format_string: bool) -> bool:
+    """Say whether a translation has no more of the characters of syntax than its source."""
+    syntax = syntax_characters(is_format_string)
+    return all(translation.count(each) <= source.count(each) for each in syntax)
 
 
 def _structure(line: str, found: list[Span]) -> tuple[list[str], Counter[tuple[str, str, bool]]]:

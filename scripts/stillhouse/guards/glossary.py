@@ -9,6 +9,7 @@ from stillhouse.errors import UserError
 from stillhouse.guards.item import Item
 from stillhouse.text.languages import is_language, language_names, same_language
 from stillhouse.text.lines import normalise, read_lines
+from stillhouse.text.spans import LATIN
 from stillhouse.text.words import word_places
 
 _LONGEST_TERM = 20  # words, or characters of an unspaced script
@@ -86,7 +87,7 @@ def _words(term: str) -> tuple[str, ...]:
 def _forms(term: str, inflected: bool) -> str:
     """Return a pattern for a term, which may begin a sentence or a compound, or be inflected."""
     if not inflected:
-        return re.escape(term)
+        return rf"(?<![{LATIN}]){re.escape(term)}(?!(?!s\b)[{LATIN}])"
     words = [
         rf"{re.escape(word[:-1])}[^\W\d_]{{1,3}}"
         if len(word) > _SHORTEST_STEM and word[-1].islower()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from stillhouse.text.spans import spliced
 from stillhouse.text.words import word_places
 
-_POSITION_WEIGHT, _LENGTH_WEIGHT = 0.15, 0.02  # against a match, which scores up to 1
+_POSITION_WEIGHT = 0.15  # against a match, which scores up to 1
 _MARK_WEIGHT = 20  # a stand-in is certain, so it counts as a long word
 _FIRST_MARK = "\U000f0000"
 
@@ -62,16 +62,21 @@ def _stretches(phrase: Phrase, grams: list[list[str]]) -> list[tuple[float, int,
     for text in dict.fromkeys([phrase.translation or phrase.source, phrase.source]):
         words = [text[start:end] for start, end in word_places(text)]
         wanted = Counter(gram for word in words for gram in _grams(word))
+        total, is_like = wanted.total(), [not wanted.keys().isdisjoint(each) for each in grams]
         for first in range(len(grams)):
             left, shared, size = dict(wanted), 0, 0
-            for stop in range(first + 1, min(len(grams), first + 2 * len(words) + 1) + 1):
-                for gram in grams[stop - 1]:
-                    left[gram] = left.get(gram, 0) - 1
-                    shared, size = shared + (left[gram] >= 0), size + 1
-                score = 2 * shared / (size + wanted.total())
-                score -= _POSITION_WEIGHT * abs((first + stop) / 2 / len(grams) - phrase.position)
-                score -= _LENGTH_WEIGHT * abs(1 - (stop - first) / max(1, len(words)))
-                scores[first, stop] = max(score, scores.get((first, stop), score))
+            longest = 2 * len(words) + 1 if is_like[first] else 1
+            for stop, word in enumerate(grams[first : first + longest], first + 1):
+                for gram in word:
+                    if left.get(gram):
+                        left[gram] -= 1
+                        shared += 1
+                size += len(word)
+                if is_like[stop - 1] or stop == first + 1:
+                    score = 2 * shared / (size + total)
+                    middle = (first + stop) / 2 / len(grams)
+                    score -= _POSITION_WEIGHT * abs(middle - phrase.position)
+                    scores[first, stop] = max(score, scores.get((first, stop), score))
     return sorted(((score, *stretch) for stretch, score in scores.items()), reverse=True)
 
 
