@@ -9,12 +9,15 @@ dependencies:
       - babel==2.19.0
       - ctranslate2==4.9.5
       - langcodes==3.5.2
+      - lxml==6.2.1
       - packaging==25.0
+      - polib==1.2.0
       - regex==2026.12.32
       - sacrebleu==2.6.0
       - sentencepiece==0.2.3
       - sentencex==1.0.32
       - tabulate==0.10.0
+      - w3lib==2.6.0
       - xopen==2.1.0
       - backports.zstd==1.9.0; python_version < "3.14"
       - fasttext-community==0.11.9
@@ -25,7 +28,6 @@ dependencies:
       - matplotlib==3.11.2
       - numpy==2.4.6
       - pandas==3.1.2
-      - polib==1.2.0
       - psutil==7.2.2
       - pydantic==2.14.4
       - requests==2.34.2
@@ -40,7 +42,6 @@ dependencies:
       - faiss-cpu==1.16.1
       - ftfy==6.3.1
       - language-data==1.4.0
-      - lxml==6.2.1
       - mtdata==0.5.1
       - opustools==1.9.0
       - platformdirs==4.16.0
@@ -51,7 +52,6 @@ dependencies:
       - safetensors==0.8.0
       - scrapy==2.20.0
       - tokenizers==0.23.3
-      - w3lib==2.6.0
       - warcio==1.8.2
       - accelerate==1.16.0
       - transformers==5.27.1

@@ -25,6 +25,9 @@ class EchoEngine:
     def batch_pieces(self, _):
         return 64
 
+    def seed(self, _):
+        pass
+
     def translate(self, batches, search):
         for batch in batches:
             assert max(map(len, batch)) <= self._limit

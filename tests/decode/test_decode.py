@@ -206,7 +206,11 @@ def test_folders_of_earlier_formats_open(models, tmp_path, stored):
 
 def test_paragraph_is_translated_sentence_by_sentence(copying, monkeypatch):
     seen, whole = [], CopyingEngine.translate
-    spy = lambda own, batches, search: seen.extend(batches[0]) or whole(own, batches, search)  # noqa: E731
+
+    def spy(engine, batches, search):
+        seen.extend(line for batch in batches for line in batch)
+        return whole(engine, batches, search)
+
     monkeypatch.setattr(CopyingEngine, "translate", spy)
     text = "Go. See www.a.org/b?Id=c now!\n\nRun."
     assert Translator(copying).translate_text(text) == text
@@ -221,7 +225,7 @@ def test_splitting_into_sentences_loses_nothing(line, lang):
 
 def test_newer_format_is_refused(models, tmp_path):
     model = shutil.copytree(models / "student", tmp_path / "model")
-    (model / "model.json").write_text(json.dumps({"format": 3}))
+    (model / "model.json").write_text(json.dumps({"format": 4}))
     with pytest.raises(UserError, match="newer Stillhouse"):
         Translator(model)
 

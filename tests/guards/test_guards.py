@@ -48,7 +48,7 @@ def careless(text):
         ("en-hi", "1,234,567", "12,34,567"),
         ("de-en", "es hat 4.096 und 2,5", "es hat 4,096 und 2.5"),
         ("en-de", "it is -1.5 or 2 200 112", "it is -1,5 or 2 200 112"),
-        ("en-de", "use Python 3.11, version 2.5 or 1.2.3", None),
+        ("en-de", "use Python 3.11, version 2.5, gcc-4.8 or 1.2.3", None),
         ("en-de", "2.1 Getting started at 192.168.0.1", None),
         ("en-de", "the Apple 2.5 GB or USD 1.50", "the Apple 2,5 GB or USD 1,50"),
         ("en-de", "€19.99", "19,99 €"),

@@ -20,6 +20,7 @@ def found(line, kind):
     [
         ("See https://a.org/x?y=1&z=%20.", "address", "https://a.org/x?y=1&z=%20"),
         ("(at www.a.org/Foo_(bar)), or me@b.co.uk!", "address", "www.a.org/Foo_(bar)|me@b.co.uk"),
+        ("at example.org/a-b, and/or", "address", "example.org/a-b"),
         ("请看https://a.cn/b。", "address", "https://a.cn/b"),
         ("HTTP://Kiosk.example/ok_Skåne?", "address", "HTTP://Kiosk.example/ok_Skåne"),
         ("4,096 of 3.5, on 2026-01-02 at 12:30.", "number", "4,096|3.5|2026-01-02|12:30"),
@@ -34,7 +35,7 @@ def found(line, kind):
         ("{}, {{ a.b }}, ${x}, $y, {0:,.2f}", "placeholder", "{}|{{ a.b }}|${x}|$y|{0:,.2f}"),
         ("50% sure of $25, a 5%ige Lösung, R&D", "placeholder", ""),
         ('<a href="x>y">go</a> if a < b > c', "tag", '<a href="x>y">|</a>'),
-        ("Hi 👩🏽‍🚀 ❤️ 🇩🇪", "emoji", "👩🏽‍🚀|❤️|🇩🇪"),
+        ("Hi 👩🏽‍🚀 ❤️ 🇩🇪 →", "emoji", "👩🏽‍🚀|❤️|🇩🇪|→"),
     ],
 )
 def test_spans_are_found_whole(line, kind, taken):

@@ -127,11 +127,11 @@ def _scale_at(text: str, source: Conventions) -> tuple[int, int] | None:
 
 
 def _is_label(text: str, before: str, after: str, source: Conventions) -> bool:
-    """Tell a version or a section's number, as in `Python 3.11`, from a quantity."""
+    """Tell a version or a section's number, as in `Python 3.11` or `gcc-4.8`, from a quantity."""
     if source.decimal != "." or not text.replace(".", "").isdigit():
         return False
     previous, following = _WORD_BEFORE.search(before), _WORD_AFTER.match(after)
-    if previous and previous[1] in _LABEL_WORDS:
+    if (previous and previous[1] in _LABEL_WORDS) or re.search(r"[^\W\d][-_]$", before):
         return True
     if any(word and len(word[1]) > 1 and word[1] in source.units for word in (previous, following)):
         return False

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["address", "tag", "placeholder", "emoji", "code", "number", "term"]
 
-# The last range is private use. The guards mark places with those characters, so none may remain.
+# Arrows, signs and emoji, and last the private-use characters with which the guards mark places.
 _EMOJI = (
-    "\u2600-\u27bf\u2b50\u2b55\u231a\u231b\u23e9-\u23fa\U0001f000-\U0001faff\U000f0000-\U0010ffff"
+    "\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000f0000-\U0010ffff"
 )
 _IN_URL = r"[^\s<>()\"\x00-\x1f\u2010-\U0010ffff]"
 LATIN = "A-Za-z0-9_À-ɏ"  # what a code cannot have beside it. Other scripts attach their words.
@@ -15,7 +15,9 @@ _CONVERSION = r"(?:hh?|ll?|[zjtLq](?=[diouxXefg]))?[A-Za-z@]"
 _FLAGS = r"[-+\#']{0,3}[0-9*]{0,3}(?:\.[0-9*]{1,3})?"
 _KINDS: dict[Kind, str] = {
     "address": rf"""
-        (?:(?<![A-Za-z])[A-Za-z][A-Za-z0-9+]{{1,12}}+://|(?i:www\.))(?:{_IN_URL}|\({_IN_URL}*\))+(?<![.,;:!?'\]»])
+        (?:(?<![A-Za-z])[A-Za-z][A-Za-z0-9+]{{1,12}}+://|(?i:www\.)
+            | (?<![\w.@/-])[a-z0-9-]{{2,60}}+(?:\.[a-z]{{2,20}}+){{1,4}}+/(?=\w))
+        (?:{_IN_URL}|\({_IN_URL}*\))+(?<![.,;:!?'\]»])
         | (?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]{{1,64}}+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+""",
     "tag": r"""
         </?(?:[A-Za-z][\w:.-]{0,60}+(?:\s(?:"[^"<]{0,2000}+"|[^<>]){0,2000}+)?|[0-9]{1,2})/?>
@@ -31,14 +33,14 @@ _KINDS: dict[Kind, str] = {
         | (?<![A-Za-z0-9])\$(?:\(\w+\)|[A-Za-z_][A-Za-z0-9_]*+\$?)
         | &(?!apos|\#39|\#x27)\#?\w{{2,10}};
         | (?<![A-Za-z]:)\\[nt](?![a-z])""",
-    "emoji": rf"[{_EMOJI}][{_EMOJI}\u200d\ufe0f\u2b1b\U000e0020-\U000e007f]*",
+    "emoji": rf"[{_EMOJI}][{_EMOJI}\u200d\ufe0f\U000e0020-\U000e007f]*",
     "code": rf"""
         (?<![{LATIN}])(?:
             # Letters that go on with a digit, `_` or `.`: v2.1, 80x24, file_name, setup.py
             (?![0-9]{{1,2}}h[0-9]{{2}}\b)(?:[0-9]{{1,20}}+(?:\.[0-9]{{1,20}}+)?)?_{{0,2}}
             [A-Za-z]{{1,60}}+(?:[0-9]|_[A-Za-z0-9]|(?<=[a-z]{{2}})\.(?=[a-z]{{2}}))
             [A-Za-z0-9_]*+(?:\.[a-z0-9_]++)*+
-            | (?<![-\w])--[a-z][A-Za-z0-9]*+(?:-[A-Za-z0-9]++)*+  # an option
+            | (?<![-\w])--[a-z][A-Za-z0-9]*+(?:[-=][A-Za-z0-9]++)*+  # an option
             | (?<![^\s(\["'`“„«‘>])[~.]{{0,2}}(?:/[A-Za-z0-9_.+-]*[A-Za-z0-9_])++/?  # a path
         )(?![{LATIN}])""",
     "number": r"""
