@@ -120,3 +120,14 @@ def test_the_command_translates_a_document_without_torch(models, tmp_path, capsy
     arguments = ["translate", model, path, "--out", tmp_path / "out.html"]
     subprocess.run([sys.executable, "-c", script, *arguments], check=True)
     assert (tmp_path / "out.html").read_bytes() == expected
+
+
+def test_the_command_uses_a_glossary_and_says_how_much_it_repaired(models, tmp_path, capsys):
+    (path := tmp_path / "a.txt").write_text("red dog sleeps .\n\nblue cat sleeps .\n")
+    (terms := tmp_path / "terms.tsv").write_text("dog\tDackel\n")
+    main(["translate", str(models / "student"), str(path)])
+    assert capsys.readouterr().err == ""
+    main(["translate", str(models / "student"), "--glossary", str(terms), str(path)])
+    out, err = capsys.readouterr()
+    assert "Dackel" in out.split("\n")[0]
+    assert err.startswith("1 of 2 sentences had")

@@ -165,6 +165,12 @@ def test_a_percent_sign_is_text_in_a_message_that_is_no_format_string():
     assert first(Capitals({"50% safe": "%50, 50%ig"}), entry("50% safe")).msgstr == "%50, 50%ig"
 
 
+def test_an_address_reaches_the_model_whole():
+    model = Capitals()
+    first(model, entry("See https://example.org/a%20b for %s"))
+    assert model.given == ["See https://example.org/a%20b for %s"]
+
+
 def test_keys_credits_and_icu_messages_are_left(caplog):
     messages = ["label_name", "translator-credits", "{n, plural, one {cat} other {cats}}"]
     text = GERMAN + "".join(map(entry, messages)) + 'msgid "\\033[1mBold"\nmsgstr ""\n'

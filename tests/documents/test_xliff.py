@@ -63,6 +63,17 @@ def test_only_the_empty_segments_of_a_segmented_source_are_filled():
         assert result == ONE.format(unit("One. Two.", after))
 
 
+@pytest.mark.parametrize(
+    ("space", "given"),
+    [("default", ["Save <g1>it</g1> now"]), ("preserve", ["Save", "it", "now"])],
+)
+def test_an_indented_line_runs_on_unless_spaces_are_preserved(space, given):
+    model = Capitals()
+    source = 'Save\n    <g id="1">it</g>\n    now'
+    model.document(ONE.format(unit(source, attributes=f' xml:space="{space}"')), "xlf")
+    assert sorted(model.given) == sorted(given)
+
+
 def test_version_2_gets_its_language_and_states():
     source = 'A <pc id="1">cat</pc> named <sm id="2" translate="no"/>Tom<em startRef="2"/>'
     target = source.replace("cat", "CAT").replace("named", "NAMED")

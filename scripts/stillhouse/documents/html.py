@@ -10,17 +10,7 @@ from typing import NamedTuple
 from w3lib.encoding import html_body_declared_encoding
 
 from stillhouse.documents.html_tree import BLOCKS, Element, parse
-from stillhouse.documents.inline import (
-    Part,
-    Tag,
-    Text,
-    cut_at,
-    has_words,
-    margins,
-    merged,
-    with_strings,
-    written,
-)
+from stillhouse.documents.inline import Part, Tag, collapsed, cut_at, has_words, merged, written
 from stillhouse.documents.saved import decode
 from stillhouse.documents.segments import SegmentTranslator
 from stillhouse.runtime.progress import log
@@ -38,6 +28,7 @@ _SPACES = re.compile(r"[ \t\n\r\f]+")
 
 
 def translate(data: bytes, name: str, translator: SegmentTranslator) -> bytes:
+    """Translate a page's text and labels, and leave its markup as it is written."""
     declared = html_body_declared_encoding(data)
     saved = decode(data, name, declared)
     root = parse(saved.text, name)
@@ -107,7 +98,7 @@ class _Page:
         for element in self._labelled:
             attributes = element.attributes()
             for name in _translatable(element.name, attributes):
-                if has_words(text := _collapsed(_text(attributes.get(name, "")))):
+                if has_words(text := collapsed(_text(attributes.get(name, "")), _SPACES)):
                     wanted.append((element, name, text))
             if element is self.html or (_language_of(attributes) and element in self._worded):
                 self._set_language(element, attributes)
@@ -136,7 +127,8 @@ class _Page:
             (run, text)
             for _, block_runs in runs
             for run in block_runs
-            if not self._is_break(run[0]) and has_words(text := _collapsed(self._inline(run)))
+            if not self._is_break(run[0])
+            and has_words(text := collapsed(self._inline(run), _SPACES))
         ]
         translations = self._translator.translate([text for _, text in wanted])
         for (run, _), translation in zip(wanted, translations, strict=True):
@@ -192,12 +184,6 @@ def _text(markup: str) -> list[Part]:
         else:
             parts.append(unescape(piece))
     return merged(parts)
-
-
-def _collapsed(text: Text) -> list[Part]:
-    """Make single spaces of line breaks and indentation, but for those around the whole text."""
-    before, body, after = margins(text)
-    return [*before, *with_strings(body, lambda string: [_SPACES.sub(" ", string)]), *after]
 
 
 def _escape(text: str) -> str:

@@ -53,11 +53,6 @@ def nested(
     return found
 
 
-def marked(text: str, pattern: re.Pattern[str], tag: Callable[[str], Part]) -> list[Part]:
-    """Cut a string into text and the tags that are made of the pattern's matches."""
-    return [tag(piece) if matched else piece for piece, matched in cut_at(text, pattern)]
-
-
 def cut_at(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, bool]]:
     """Yield all the pieces of a string, each with whether it is a match of the pattern."""
     done = 0
@@ -141,3 +136,9 @@ def margins(text: Text) -> tuple[list[Part], list[Part], list[Part]]:
         body[-1] = stripped = last.rstrip()
         after.insert(0, last.removeprefix(stripped))
     return before, body, after
+
+
+def collapsed(text: Text, spaces: re.Pattern[str]) -> list[Part]:
+    """Make a single space of each match of `spaces`, but for those around the whole text."""
+    before, body, after = margins(text)
+    return [*before, *with_strings(body, lambda string: [spaces.sub(" ", string)]), *after]

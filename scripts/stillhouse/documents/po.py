@@ -39,6 +39,7 @@ class _Place(NamedTuple):
 
 
 def translate(data: bytes, name: str, translator: SegmentTranslator) -> bytes:
+    """Fill in the empty messages, and mark them fuzzy."""
     saved, catalogue, places = _read(data, name)
     lines = saved.text.split("\n")
     begun = any(text for entry in catalogue for text in _forms(entry).values())

@@ -23,6 +23,7 @@ _LOOK_ALIKES = {"-->": "→", "<": "‹", "{": "｛", "\\": "＼"}
 
 
 def translate(data: bytes, name: str, translator: SegmentTranslator) -> bytes:
+    """Translate the text of the cues, and leave all other lines as they are."""
     saved = decode(data, name)
     is_vtt = saved.text.lstrip().startswith("WEBVTT")
     lines = _LANGUAGE.sub(rf"\g<1>{translator.target_tag}", saved.text).split("\n")

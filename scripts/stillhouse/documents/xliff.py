@@ -22,7 +22,7 @@ from stillhouse.documents.catalogues import (
     report,
     warn_of_unnamed_language,
 )
-from stillhouse.documents.inline import Edge, Part, Tag, Text, nested, plain, with_strings, written
+from stillhouse.documents.inline import Edge, Part, Tag, Text, collapsed, nested, plain, written
 from stillhouse.documents.layout import translate_lines
 from stillhouse.documents.saved import Saved, decode
 from stillhouse.documents.segments import SegmentTranslator
@@ -31,7 +31,7 @@ from stillhouse.errors import UserError
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 _DECLARATION = re.compile(r"\s*(<\?xml\s[^>]*>\s*)?")
-_INDENTED_LINE = re.compile(r"(?<=\S) *\n[ \t]+(?=\S)")
+_INDENTED_LINE = re.compile(r"(?<!\s) *\n[ \t]+")
 _STARTS, _ENDS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 _FOR_REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
@@ -39,6 +39,7 @@ _FOR_REVIEW_2 = {"state": "translated", "subState": "stillhouse:needs-review"}
 
 
 def translate(data: bytes, name: str, translator: SegmentTranslator) -> bytes:
+    """Fill in the missing targets, and mark them for review."""
     saved, declaration, root = _read(data, name)
     version_2 = root.get("srcLang") is not None or root.get("version", "").startswith("2")
     keys = ("srcLang", "trgLang") if version_2 else ("source-language", "target-language")
@@ -159,9 +160,7 @@ def _target_of(unit: Element, source: Element, create: bool = False) -> Element 
 def _text(element: Element) -> Text:
     """Read a source. Indented lines run on, unless its spaces are to be preserved."""
     text = _content(element)
-    if inherited(element, _XML_SPACE) == "preserve":
-        return text
-    return with_strings(text, lambda string: [_INDENTED_LINE.sub(" ", string)])
+    return text if inherited(element, _XML_SPACE) == "preserve" else collapsed(text, _INDENTED_LINE)
 
 
 def _content(element: Element) -> list[Part]:

@@ -18,9 +18,10 @@ def add_parsers(commands: Commands) -> None:
         "translate", help="translate a document, or standard input line for line"
     )
     command.add_argument("model", type=Path, metavar="MODEL_DIR")
-    command.add_argument(
-        "file", type=Path, nargs="?", metavar="FILE", help="PO, XLIFF, HTML, subtitles or text"
+    file = command.add_argument(
+        "file", type=Path, metavar="[FILE]", help="PO, XLIFF, HTML, subtitles or text"
     )
+    file.required = False  # with nargs="?", argparse would refuse it after an option
     command.add_argument(
         "--out",
         type=Path,
@@ -28,6 +29,9 @@ def add_parsers(commands: Commands) -> None:
         help="where to write FILE's translation (default: standard output)",
     )
     command.add_argument("--format", choices=FORMATS, help="FILE's format (default: its suffix)")
+    command.add_argument(
+        "--glossary", type=Path, metavar="TSV", help="terms, each with its translation or alone"
+    )
     command.add_argument("--beam", type=positive, help="beam size (default: the model's own)")
     command.add_argument("--threads", type=positive, default=1, help="CPU threads (default: 1)")
     command.add_argument("--gpu", action="store_true", help="translate on a GPU")
@@ -39,6 +43,7 @@ def translate(
     file: Path | None,
     out: Path | None,
     format: str | None,
+    glossary: Path | None,
     beam: int | None,
     threads: int,
     gpu: bool,
@@ -48,12 +53,17 @@ def translate(
 
     if not file and (out or format):
         raise UserError("--out and --format are for a document; name its FILE after the model")
-    translator = Translator(model, beam, threads, gpu)
+    translator = Translator(model, beam, threads, gpu, glossary=glossary)
     if file:
         report_to_stderr()
         _translate_document(translator, file, out, document_format(str(file), format))
     else:
         _translate_lines(translator)
+    if translator.repaired:
+        counts = (
+            f"{translator.repaired:,} of {translator.lines:,} {'sentences' if file else 'lines'}"
+        )
+        print(f"{counts} had a number, placeholder, tag or term repaired", file=sys.stderr)
 
 
 def _translate_document(
