@@ -14,7 +14,7 @@ import transformers
 import stillhouse.plugins  # noqa: F401
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
-from stillhouse.export.adopt import _code_for, adopt_fairseq, adopt_hub
+from stillhouse.export.adopt import adopt_fairseq, adopt_hub, code_for
 from stillhouse.model.folder import read_model_info
 from stillhouse.subwords.vocabulary import Vocabulary
 
@@ -168,4 +168,4 @@ def test_hub_model_with_its_own_subwords_teaches_a_student(project):
     ],
 )
 def test_language_codes_of_multilingual_models(lang, codes, expected):
-    assert _code_for(lang, codes) == expected
+    assert code_for(lang, codes) == expected

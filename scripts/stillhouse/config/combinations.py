@@ -19,6 +19,7 @@ def check_combinations(experiment: Experiment) -> None:
     for name, system in experiment.systems.items():
         faults: list[Fault] = []
         if isinstance(system, Trained):
+            faults += _in_recipe(system) if system.recipe else []
             faults += [*_in_model(system), *_in_data(system, experiment)]
             faults += _in_helpers(system, experiment)
         if isinstance(system, Shipped):
@@ -30,6 +31,8 @@ def check_combinations(experiment: Experiment) -> None:
 def needs_fairseq(system: Shipped, members: list[Trained]) -> str | None:
     """Name what CTranslate2 cannot run in a system with these trained members, or return None."""
     first = members[0]
+    if first.recipe:
+        return "an ensemble" if len(members) > 1 else first.recipe.facts.beyond_ctranslate2
     trained_in = first.language_model and first.language_model.trained_in
     return why_fairseq(
         first.model,
@@ -69,8 +72,12 @@ def _in_decoding(
         yield "iterations", "this is a setting of `parallel: mask-predict`"
     if isinstance(system, Reused) and not all(map(_has_decoder, members)):
         yield "weights", "a language model cannot translate"
+    if len({bool(member.recipe) for member in members}) > 1:
+        yield "weights", "a stock fairseq model and a Stillhouse model cannot be an ensemble"
     if fusion := system.language_model:
         model = experiment.members(fusion.by)[0]
+        if members[0].recipe:
+            yield "language_model", "this needs a Stillhouse model, not a stock fairseq one"
         causal = any(isinstance(d, Predict) and d.objective != "masked" for d in model.data)
         if not causal or model.model.architecture != "transformer":
             yield "language_model", f"{fusion.by} is not a Transformer with causal `predict` data"
@@ -82,6 +89,14 @@ def _in_decoding(
 
 def _has_decoder(system: Trained) -> bool:
     return system.translates or any(isinstance(data, Denoise) for data in system.data)
+
+
+def _in_recipe(system: Trained) -> Iterator[Fault]:
+    for key in ("embeddings", "teacher", "features"):
+        if getattr(system, key):
+            yield key, "a stock fairseq recipe has no such step"
+    if any(isinstance(data, Unpaired) for data in system.data):
+        yield "data", "a stock fairseq recipe trains on pairs, real or synthetic"
 
 
 def _in_model(system: Trained) -> Iterator[Fault]:
@@ -151,8 +166,14 @@ def _in_synthetic(data: Synthetic, system: Trained, experiment: Experiment) -> I
 
 
 def _in_helpers(system: Trained, experiment: Experiment) -> Iterator[Fault]:
-    if system.init:
-        start = experiment.members(system.init)[0].model
+    if system.init and not system.recipe:
+        first = experiment.members(system.init)[0]
+        if first.recipe:
+            yield (
+                "model",
+                f"{system.init} is a stock fairseq model; remove `model` to go on from it",
+            )
+        start = first.model
         for setting in (*_NO_LARGER_THAN_INIT, *_SHARED_WITH_INIT):
             here, there = getattr(system.model, setting), getattr(start, setting)
             if here > there if setting in _NO_LARGER_THAN_INIT else here != there:
@@ -163,10 +184,14 @@ def _in_helpers(system: Trained, experiment: Experiment) -> Iterator[Fault]:
         teacher, *others = experiment.members(system.teacher.by)
         if others or not (teacher.translates and teacher.model.stepwise):
             yield "teacher", "give one model that translates piece by piece, or use `distill`"
+        if teacher.recipe and not teacher.recipe.facts.teaches_words:
+            yield "teacher", "of fairseq's models, only a Transformer can; use `distill`"
         if teacher.features and teacher.features.use == "input" and teacher.features.hub:
             yield "teacher", "a model with a Hugging Face encoder teaches only by `distill`"
     borrowed = [getattr(system.features, "by", None), getattr(system.language_model, "by", None)]
     for key, name in zip(("features", "language_model"), borrowed, strict=True):
         model = experiment.members(name)[0] if name else None
+        if model and model.recipe:
+            yield key, f"{name} is a stock fairseq model, and this needs a Stillhouse one"
         if model and (model.features or model.language_model or model.model.adapters_per_language):
             yield key, f"{name} has features, a language model or adapters for each language"

@@ -27,8 +27,8 @@ def with_preset(system: Any) -> Any:
         return system
     shape = system["model"]
     shape = {"preset": shape} if isinstance(shape, str) else dict(shape)
-    if system.get("init") and "preset" not in shape:  # `with_starting_point` has filled them in
-        return system
+    if (system.get("init") or system.get("fairseq")) and "preset" not in shape:
+        return system  # they have been filled in from those
     name = shape.pop("preset", None)
     if not isinstance(name, str) or name not in presets():
         raise ValueError(f"model: no preset {name!r}; choose from {', '.join(presets())}")

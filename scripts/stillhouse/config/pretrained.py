@@ -2,9 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from stillhouse.config.data import Denoise, Predict
+from stillhouse.config.fairseq_flags import read_flags
+from stillhouse.config.fairseq_recipe import Recipe, checkpoint_settings
 from stillhouse.config.recipe import Shape, Training
 from stillhouse.config.systems import Robust, Trained
 from stillhouse.errors import UserError
@@ -47,29 +49,44 @@ def folder_with_weights(key: str, path: Path) -> Path | None:
 
 def as_trained(key: str, path: Path) -> list[Trained]:
     """Describe each model at a path as the system that would have trained it."""
-    folder = folder_with_weights(key, path)
-    assert folder
+    if not (folder := folder_with_weights(key, path)):
+        try:
+            return [_stock(checkpoint_settings(path), robust=False)]
+        except ValueError as error:
+            raise UserError(f"config: {key}: {error}") from None
     try:
         info = json.loads((folder / "model.json").read_text())
-        shapes = [Shape.model_validate(record["model"]) for record in info["training"]]
-        objectives = {part.get("objective", "translate") for part in info["training"][0]["data"]}
-    except IndexError:
-        raise UserError(
-            f"config: {key}: {folder} was converted from a model made elsewhere; name that one"
-        ) from None
+        if not info["training"]:
+            raise UserError(
+                f"config: {key}: {folder} was made from a model of another toolkit; name that one"
+            )
+        robust = bool(info.get("taught" if info["format"] > 2 else "guards"))
+        return [_from_record(record, robust) for record in info["training"]]
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(
             f"config: {key}: {folder} is not a Stillhouse model folder: {error}"
         ) from None
-    return [
-        Trained.model_construct(
-            model=shape,
-            data=list(map(_data_entry, sorted(objectives))),
-            training=Training(),
-            robust=Robust() if info.get("taught" if info["format"] > 2 else "guards") else None,
-        )
-        for shape in shapes
-    ]
+
+
+def _from_record(record: dict[str, Any], robust: bool) -> Trained:
+    if "arch" in record["model"]:
+        return _stock(record["model"], robust)
+    objectives = sorted({part.get("objective", "translate") for part in record["data"]})
+    return _system(Shape.model_validate(record["model"]), objectives, robust)
+
+
+def _stock(settings: dict[str, Any], robust: bool) -> Trained:
+    recipe = Recipe(flags=read_flags("", settings), start=settings)
+    return _system(recipe.facts.shape, ["translate"], robust).with_recipe(recipe)
+
+
+def _system(shape: Shape, objectives: list[str], robust: bool) -> Trained:
+    return Trained.model_construct(
+        model=shape,
+        data=list(map(_data_entry, objectives)),
+        training=Training(),
+        robust=Robust() if robust else None,
+    )
 
 
 def _data_entry(objective: str) -> str | Denoise | Predict:

@@ -6,9 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationInfo, WrapValidator
 
+from stillhouse.config.fairseq_flags import read_flags
+from stillhouse.config.fairseq_recipe import Recipe
 from stillhouse.config.presets import with_starting_point
 from stillhouse.config.pretrained import as_trained
-from stillhouse.config.systems import AnySystem, Existing, Reused, Trained
+from stillhouse.config.systems import SYSTEM_KINDS, AnySystem, Existing, Reused, Trained
 from stillhouse.config.values import Name, split_pair
 from stillhouse.errors import UserError
 
@@ -30,7 +32,7 @@ def _completed(
     """Validate the systems, each after the one whose shape it takes."""
     if not (given and isinstance(given, Mapping)):
         return validate(given)
-    waiting = {str(name): each for name, each in given.items() if _names_no_preset(each)}
+    waiting = {str(name): each for name, each in given.items() if _is_incomplete(each)}
     complete = {name: each for name, each in given.items() if str(name) not in waiting}
     systems = validate(complete) if complete else {}
     if "pairs" not in info.data:  # which has its own error
@@ -39,20 +41,34 @@ def _completed(
         if isinstance(system, Existing):
             system._paths = _paths(system, info.data["pairs"])
     while waiting:
-        ready = [name for name, each in waiting.items() if str(each["init"]) not in waiting]
+        ready = [name for name, each in waiting.items() if str(each.get("init")) not in waiting]
         if not ready:
             raise UserError(f"config: systems: a cycle in the `init` of {', '.join(waiting)}")
         for name in ready:
-            systems |= validate({name: _with_shape(name, waiting.pop(name), systems)})
+            system = waiting.pop(name)
+            start = _starting_point(name, system, systems) if system.get("init") else None
+            if start and start.variation and start.is_robust:
+                system = {"robust": start.variation.model_dump(), **system}
+            if system.get("fairseq") or (start and start.recipe):
+                recipe = _recipe(name, system, start)
+                estimates = {"model": recipe.facts.shape, "training": recipe.facts.training}
+                validated = validate({name: {"robust": False} | system | estimates})[name]
+                assert isinstance(validated, Trained), "only that kind has these keys"
+                systems[name] = validated.with_recipe(recipe)
+            elif start:
+                systems |= validate(
+                    {name: with_starting_point(system, start.model, start.translates)}
+                )
     return {str(name): systems[str(name)] for name in given}
 
 
-def _names_no_preset(system: Any) -> bool:
-    """Say whether a system as it is written takes its shape from its `init`."""
-    if not (isinstance(system, dict) and system.get("init")):
+def _is_incomplete(system: Any) -> bool:
+    """Say whether a system as it is written takes its shape from its `init` or its `fairseq`."""
+    if not isinstance(system, dict) or system.keys() & SYSTEM_KINDS.keys():
         return False
     shape = system.get("model") or {}
-    return isinstance(shape, dict) and "preset" not in shape
+    no_preset = isinstance(shape, dict) and "preset" not in shape
+    return bool(system.get("fairseq") or (system.get("init") and no_preset))
 
 
 def _paths(system: Existing, pairs: list[str]) -> list[Path]:
@@ -64,7 +80,8 @@ def _paths(system: Existing, pairs: list[str]) -> list[Path]:
     return [path for path in paths if path.exists()] or paths[:1]
 
 
-def _with_shape(name: str, given: dict[str, Any], systems: Mapping[str, AnySystem]) -> Any:
+def _starting_point(name: str, given: dict[str, Any], systems: Mapping[str, AnySystem]) -> Trained:
+    """Describe the model that a system's `init` names."""
     init = str(given["init"])
     choices = [name for name, each in systems.items() if isinstance(each, Trained | Existing)]
     if init not in choices:
@@ -74,13 +91,40 @@ def _with_shape(name: str, given: dict[str, Any], systems: Mapping[str, AnySyste
         )
     start = members_of(systems, init)[0]
     for path in getattr(systems[init], "_paths", []):
-        if as_trained(f"systems.{init}.pretrained", path)[0].model != start.model:
+        other = as_trained(f"systems.{init}.pretrained", path)[0]
+        if (other.model, other.recipe) != (start.model, start.recipe):
             raise UserError(
                 f"config: systems.{name}: the models of {init} differ in shape; "
                 "give each pair a system of its own"
             )
-    kept = {"robust": start.variation.model_dump()} if start.is_robust else {}
-    return with_starting_point(kept | given, start.model, start.translates)
+    return start
+
+
+def _recipe(name: str, given: dict[str, Any], start: Trained | None) -> Recipe:
+    """Check a system's fairseq flags, which may go on from a stock model."""
+    for key in given.keys() & {"model", "training"}:
+        raise UserError(
+            f"config: systems.{name}.{key}: a stock fairseq model takes its settings from the "
+            "flags under `fairseq`"
+        )
+    if start and not start.recipe:
+        raise UserError(
+            f"config: systems.{name}.fairseq: {given['init']} is a Stillhouse model, which "
+            "fairseq's loop cannot train; use `training`"
+        )
+    earlier = start.recipe.facts if start and start.recipe else None
+    settings = earlier.model if earlier else {}
+    try:
+        recipe = Recipe(flags=read_flags(given.get("fairseq") or "", settings), start=settings)
+        facts = recipe.facts
+    except ValueError as error:
+        raise UserError(f"config: systems.{name}.fairseq: {error}") from None
+    if earlier and (facts.family, facts.parameters) != (earlier.family, earlier.parameters):
+        raise UserError(
+            f"config: systems.{name}.fairseq: these flags change the shape of {given['init']}; "
+            "leave out those for the model"
+        )
+    return recipe
 
 
 Systems = Annotated[dict[Name, AnySystem], Field(min_length=1), WrapValidator(_completed)]

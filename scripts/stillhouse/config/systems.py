@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from stillhouse.config.data import Data, Distill, Unpaired
+from stillhouse.config.fairseq_recipe import Recipe
 from stillhouse.config.presets import with_preset
 from stillhouse.config.recipe import Beam, Export, Sample, Settings, Shape, Share, Training
 from stillhouse.config.values import Language, Name, Names, Pair, Pairs, Template, fill, listed
@@ -177,6 +178,9 @@ is the shape of `init`, which is then [fine-tuned](systems.md#go-on-from-a-model
     """Parallel corpora by name, and the mappings under `data` below."""
     training: Training
     """Changes to the preset's training settings."""
+    fairseq: str | dict[str, bool | int | float | str | None] | None = None
+    """The flags of [a stock fairseq recipe](systems.md#a-stock-fairseq-recipe), in place of \
+`model` and `training`."""
     pairs: Pairs | None = None
     """Train one model for all these directions, with a tag for the target language."""
     init: Name | None = None
@@ -198,6 +202,18 @@ models `spans`, `tags` and `terms`)."""
     """Changes to the experiment's `hardware` for this system."""
 
     _preset = model_validator(mode="before")(with_preset)
+    _recipe: Recipe | None = PrivateAttr(None)
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """Its stock fairseq recipe. With one, `model` and `training` are only for estimates."""
+        return self._recipe
+
+    def with_recipe(self, recipe: Recipe) -> Self:
+        """Return this system with a recipe that has been checked."""
+        system = self.model_copy()
+        system._recipe = recipe
+        return system
 
     @property
     def translates(self) -> bool:
@@ -242,9 +258,11 @@ class Existing(System):
     """A model that exists already."""
 
     pretrained: Template | dict[Pair, str]
-    """A Stillhouse folder, a fairseq checkpoint or a Hugging Face model; or one for each pair."""
+    """A Stillhouse or CTranslate2 folder, a fairseq checkpoint or a Hugging Face model; or one \
+for each pair."""
     subwords: Template | None = None
-    """A fairseq checkpoint's SentencePiece model (default: `spm.model` beside it)."""
+    """The SentencePiece model of a fairseq checkpoint (default: `spm.model` beside it) or of a \
+CTranslate2 folder (default: the one in it, or its `source.spm` and `target.spm`)."""
     beam: Beam | None = None
     """Beam size for scoring and for `translate` (default: the folder's own, else 4)."""
     codes: dict[Language, str] | None = None

@@ -10,11 +10,13 @@ import stillhouse.plugins  # noqa: F401
 import torch
 from fairseq import checkpoint_utils
 from fairseq.data.data_utils import collate_tokens
+from fairseq.iterative_refinement_generator import IterativeRefinementGenerator
 from fairseq.search import Sampling
 from fairseq.sequence_generator import SequenceGenerator
+from fairseq.tasks.translation_lev import TranslationLevenshteinTask
 from torch import Tensor
 
-from stillhouse.decode.engine import Pieces, Result, Search, output_limit, ranked
+from stillhouse.decode.engine import END, Pieces, Result, Search, output_limit, ranked
 from stillhouse.decode.fairseq_search import BeamGenerator
 from stillhouse.errors import UserError
 from stillhouse.model.folder import LANGUAGE_MODEL_FILE, ModelInfo, checkpoints_in
@@ -72,11 +74,18 @@ class FairseqEngine:
         left = self._task.cfg.left_pad_source
         if self._single and not (self._single.stepwise or search.greedy):
             raise UserError("this model writes several pieces at a time, so it has no beam")
+        refines = isinstance(self._task, TranslationLevenshteinTask)
+        first = [sources.bos()] * refines
         for batch in batches:
-            ids = [torch.tensor([*map(sources.index, line), sources.eos()]) for line in batch]
+            ids = [
+                torch.tensor([*first, *map(sources.index, line), sources.eos()]) for line in batch
+            ]
             tokens = collate_tokens(ids, sources.pad(), left_pad=left).to(self._device)
             # A line is ended by force at its limit, which callers then see as too long.
             limits = list(map(output_limit, batch))
+            if refines:
+                yield self._refined(tokens, search)
+                continue
             if not (self._single and search.greedy):
                 yield self._searched(tokens, limits, search)
                 continue
@@ -89,6 +98,19 @@ class FairseqEngine:
                 for ids in written
             )
             yield [Result([[targets[i] for i in ids if i != targets.pad()]], []) for ids in ended]
+
+    def _refined(self, tokens: Tensor, search: Search) -> list[Result]:
+        """Translate with one of fairseq's non-autoregressive models, which have no beam."""
+        if search.keep > 1 or search.sample is not None or search.scores:
+            raise UserError("this model writes several pieces at a time, so it has no beam")
+        targets = self._task.target_dictionary
+        generator = IterativeRefinementGenerator(targets, max_iter=search.iterations - 1)
+        source = {"src_tokens": tokens, "src_lengths": tokens.ne(targets.pad()).sum(1)}
+        lines = generator.generate(self.models, {"net_input": source})
+        written = (
+            [i for i in line[0]["tokens"].tolist() if i >= targets.nspecial] for line in lines
+        )
+        return [Result([[*(targets[i] for i in ids), END]], []) for ids in written]
 
     def _searched(self, tokens: Tensor, limits: list[int], search: Search) -> list[Result]:
         targets = self._task.target_dictionary

@@ -1,16 +1,14 @@
 """Turn a model that exists already into a model folder."""
 
-import pickle
 import re
 import shutil
+from argparse import Namespace
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
 from stillhouse.config.recipe import DEFAULT_BEAM
-from stillhouse.decode.engine import output_limit
 from stillhouse.errors import UserError
 from stillhouse.model.folder import (
     CHECKPOINT_FILE,
@@ -19,8 +17,16 @@ from stillhouse.model.folder import (
     read_model_info,
     subwords_sha256,
 )
+from stillhouse.model.foreign import USUAL_PIECES, convert, most_pieces
 from stillhouse.runtime.progress import log
-from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
+from stillhouse.subwords.given import read_sentencepiece
+from stillhouse.subwords.vocabulary import (
+    DICTIONARY_FILE,
+    MODEL_FILE,
+    UNK,
+    Vocabulary,
+    dictionary_file,
+)
 from stillhouse.text.languages import (
     base_language,
     choose,
@@ -28,10 +34,7 @@ from stillhouse.text.languages import (
     close_languages,
     same_language,
 )
-
-_USUAL_PIECES, _MOST_PIECES = 64, 200  # what it was trained on is not known
-_FRAME_PIECES = 16  # room for a prompt, language codes and the end of the line
-_SOURCE_SHARE = 2 / 3  # of a model's positions, as a translation can be longer than its source
+from stillhouse.text.lines import read_lines
 
 
 def adopt_folder(out: Path, model: Path, source: str, target: str, beam: int | None) -> None:
@@ -54,32 +57,61 @@ def adopt_fairseq(
     """Adopt a checkpoint. It runs on CTranslate2 if the converter takes it, else on fairseq."""
     import stillhouse.plugins  # noqa: F401, I001
     from ctranslate2.converters import FairseqConverter
-    from fairseq.checkpoint_utils import load_checkpoint_to_cpu
 
-    try:
-        config = load_checkpoint_to_cpu(str(checkpoint))["cfg"]
-    except (pickle.UnpicklingError, RuntimeError, KeyError) as error:
-        cause = str(error).partition("WeightsUnpickler error:")[2].strip().split("\n")[0] or error
-        raise UserError(f"{checkpoint} is not a checkpoint of plain weights: {cause}") from None
-    check_direction(
-        checkpoint, (config.task.source_lang, config.task.target_lang), (source, target)
-    )
-    positions = [
+    from stillhouse.config.fairseq_parser import beyond_ctranslate2
+    from stillhouse.fairseq_checkpoint import load_checkpoint
+
+    state = load_checkpoint(checkpoint)
+    positions = take_fairseq_files(out, state, checkpoint, subwords, dictionaries, source, target)
+    settings = state["cfg"].model
+    if isinstance(settings, Namespace) and not beyond_ctranslate2(settings):
+        with suppress(ValueError, AttributeError, KeyError, NotImplementedError):
+            convert(out, FairseqConverter, str(checkpoint), str(out), source, target)
+            return write_description(out, source, target, beam, "ctranslate2", positions)
+    shutil.copyfile(checkpoint, out / CHECKPOINT_FILE)
+    return write_description(out, source, target, beam, "fairseq", positions)
+
+
+def take_fairseq_files(
+    out: Path,
+    state: dict[str, Any],
+    checkpoint: Path,
+    subwords: Path,
+    dictionaries: list[Path],
+    source: str,
+    target: str,
+) -> list[int | None]:
+    """Check that a checkpoint, its subwords and its dictionaries belong together, and copy those.
+
+    Returns the limits on positions that the checkpoint states.
+    """
+    config = state["cfg"]
+    stored = (getattr(config.task, name, None) for name in ("source_lang", "target_lang"))
+    check_direction(checkpoint, tuple(stored), (source, target))
+    read_sentencepiece(subwords)
+    pieces = set(Vocabulary(subwords).pieces)
+    sides = zip(("encoder", "decoder"), (source, target), dictionaries, strict=True)
+    for side, lang, dictionary in sides:
+        entries = [line.rpartition(" ")[0] for line in read_lines(dictionary)]
+        if 2 * sum(entry in pieces for entry in entries) < len(entries):
+            raise UserError(
+                f"most entries of {dictionary} are no pieces of the SentencePiece model; give the "
+                f"one that {checkpoint} was trained with as the system's `subwords`"
+            )
+        table = state["model"].get(f"{side}.embed_tokens.weight")
+        if table is not None and len(table) != len(entries) + UNK + 1:
+            raise UserError(
+                f"{dictionary} has {len(entries) + UNK + 1:,} entries with the special ones, and "
+                f"{checkpoint} has {len(table):,}; give the dictionary that it was trained with"
+            )
+        shutil.copyfile(dictionary, out / dictionary_file(lang))
+    shutil.copyfile(subwords, out / MODEL_FILE)
+    shutil.copyfile(dictionaries[0], out / DICTIONARY_FILE)
+    return [
         getattr(group, name, None)
         for group in (config.task, config.model)
         for name in ("max_source_positions", "max_target_positions")
     ]
-    shutil.copyfile(subwords, out / MODEL_FILE)
-    shutil.copyfile(dictionaries[0], out / DICTIONARY_FILE)
-    for lang, dictionary in zip((source, target), dictionaries, strict=True):
-        shutil.copyfile(dictionary, out / f"dict.{lang}.txt")
-    try:
-        _convert(out, FairseqConverter, str(checkpoint), str(out), source, target)
-    except (ValueError, AttributeError, KeyError, NotImplementedError):
-        shutil.copyfile(checkpoint, out / CHECKPOINT_FILE)
-        _describe(out, source, target, beam, "fairseq", positions)
-    else:
-        _describe(out, source, target, beam, "ctranslate2", positions)
 
 
 def adopt_hub(
@@ -99,12 +131,12 @@ def adopt_hub(
         if not config.is_encoder_decoder:
             raise ValueError("it is not an encoder-decoder model")
         hub = language_settings(model, config, tokenizer, source, target, codes)
-        _convert(out, TransformersConverter, str(model))
+        convert(out, TransformersConverter, str(model))
     except (OSError, ValueError) as error:
         raise UserError(f"{model} cannot be used as a translation model: {error}") from None
     tokenizer.save_pretrained(out / TOKENIZER_FOLDER)
     positions = [getattr(config, "max_position_embeddings", None)]
-    _describe(out, source, target, beam, "ctranslate2", positions, hub)
+    write_description(out, source, target, beam, "ctranslate2", positions, hub)
 
 
 def language_settings(
@@ -130,13 +162,13 @@ def language_settings(
     if config.model_type == "marian":
         check_direction(model, (tokenizer.source_lang, tokenizer.target_lang), asked)
         tags = [piece for piece in tokenizer.get_vocab() if re.fullmatch(">>.+<<", piece)]
-        return {"prompt": _code_for(target, tags, chosen[target]) if tags else ""}
+        return {"prompt": code_for(target, tags, chosen[target]) if tags else ""}
     tokens = [*getattr(tokenizer, "lang_code_to_token", {}).values(), *tokenizer.all_special_tokens]
-    first, second = (_code_for(lang, tokens, chosen[lang]) for lang in (source, target))
+    first, second = (code_for(lang, tokens, chosen[lang]) for lang in (source, target))
     return {"prompt": "", "source": first.strip("_"), "start": second}
 
 
-def _code_for(lang: str, tokens: list[str], override: str | None = None) -> str:
+def code_for(lang: str, tokens: list[str], override: str | None = None) -> str:
     """Find the model's token for a language, such as `deu_Latn`, `__de__` or `>>deu<<`."""
     named = {token.strip("_<>"): token for token in tokens if not token.startswith("<")}
     if not (best := choose(lang, named, "the model", override and override.strip("_<>"))):
@@ -158,31 +190,7 @@ def check_direction(model: Path, found: tuple[str | None, ...], wanted: tuple[st
             raise UserError(f"{model} translates {found[0]}-{found[1]}, not {'-'.join(wanted)}")
 
 
-def _convert(out: Path, converter: type, *arguments: str) -> None:
-    """Write a model into `out` with one of CTranslate2's converters.
-
-    CTranslate2 fails a whole batch if one hypothesis, such as a loop, outruns the decoder's
-    positions. So the last position is repeated up to the length at which decoding is stopped.
-    """
-
-    class Padding(converter):
-        def _load(self) -> Any:
-            spec = super()._load()
-            table = getattr(getattr(spec, "decoder", None), "position_encodings", None)
-            if table and not isinstance(table.encodings, str):  # a string marks it as absent
-                longest = output_limit([""] * (_MOST_PIECES + _FRAME_PIECES))
-                rows = np.arange(max(longest, len(table.encodings)))
-                table.encodings = table.encodings[rows.clip(max=len(table.encodings) - 1)]
-            return spec
-
-    folder = out / "converted"
-    Padding(*arguments).convert(str(folder))
-    for file in folder.iterdir():
-        file.rename(folder.parent / file.name)
-    folder.rmdir()
-
-
-def _describe(
+def write_description(
     out: Path,
     source: str,
     target: str,
@@ -192,7 +200,7 @@ def _describe(
     hub: dict[str, str] | None = None,
 ) -> None:
     """Write the folder's description. `positions` are the limits that the model's config states."""
-    most = min([_MOST_PIECES, *(int(_SOURCE_SHARE * each) for each in positions if each)])
-    usual = min(_USUAL_PIECES, most)
+    most = most_pieces(positions)
+    usual = min(USUAL_PIECES, most)
     beam, digest = beam or DEFAULT_BEAM, subwords_sha256(out)
     ModelInfo(source, target, engine, "float32", beam, digest, usual, most, [], hub).save(out)

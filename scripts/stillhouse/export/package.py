@@ -21,13 +21,14 @@ from stillhouse.model.folder import (
     ModelInfo,
     read_model_info,
 )
+from stillhouse.model.foreign import convert, is_stock
 from stillhouse.runtime.progress import log
 from stillhouse.score.metrics import Scorer
 from stillhouse.subwords.vocabulary import (
-    DICTIONARY_FILE,
     MODEL_FILE,
     SHORTLIST_FILE,
     Vocabulary,
+    copy_dictionaries,
     language_tag,
 )
 from stillhouse.text.capitals import lower
@@ -81,8 +82,13 @@ def package_model(
         )
     if fusion and fusion.fusion in ("shallow", "average"):
         info = replace(info, fusion=fusion.fusion, fusion_weight=fusion.weight or 0.0)
-    files = [(members[0], MODEL_FILE), (members[0], DICTIONARY_FILE)]
-    for folder, name in [*files, (shortlist, SHORTLIST_FILE), (augmented, CASING_FILE)]:
+    _check_dictionaries(members)
+    copy_dictionaries(members[0], out)
+    for folder, name in [
+        (members[0], MODEL_FILE),
+        (shortlist, SHORTLIST_FILE),
+        (augmented, CASING_FILE),
+    ]:
         if folder:
             shutil.copyfile(folder / name, out / name)
     if origin:
@@ -97,11 +103,35 @@ def package_model(
                 shutil.copytree(member / ENCODER_FOLDER, out / ENCODER_FOLDER, dirs_exist_ok=True)
     if language_model:
         _copy_checkpoint(language_model, out / LANGUAGE_MODEL_FILE, info)
-    if info.engine == "ctranslate2":
+    if info.engine == "ctranslate2" and is_stock(info):
+        _convert_stock(out, members[0] / CHECKPOINT_FILE, info)
+    elif info.engine == "ctranslate2":
         weights = torch.load(members[0] / CHECKPOINT_FILE)["model"]
         pieces = Vocabulary(out / MODEL_FILE).pieces
         write_ctranslate2(out, weights, info.shape, pieces, info.weights)
     (_tuned(out, info, valid) if valid else info).save(out)
+
+
+def _check_dictionaries(members: list[Path]) -> None:
+    """Refuse an ensemble whose models number their pieces differently."""
+
+    def entries(folder: Path) -> list[list[str]]:
+        files = sorted(folder.glob("dict.*.txt"))
+        return [[line.rpartition(" ")[0] for line in read_lines(file)] for file in files]
+
+    if any(entries(member) != entries(members[0]) for member in members[1:]):
+        raise UserError(
+            "the ensemble's models have different dictionaries; train them on the same data, "
+            "or all from one `init`"
+        )
+
+
+def _convert_stock(out: Path, checkpoint: Path, info: ModelInfo) -> None:
+    import stillhouse.fairseq_compat  # noqa: F401, I001
+    from ctranslate2.converters import FairseqConverter
+
+    arguments = str(checkpoint), str(out), info.source, info.target
+    convert(out, FairseqConverter, *arguments, weights=info.weights)
 
 
 def _with_origin(out: Path, info: ModelInfo, origin: Path) -> ModelInfo:

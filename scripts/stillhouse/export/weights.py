@@ -6,21 +6,31 @@ Other models can then start from it or learn from it, and it can be packaged ane
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
+from stillhouse.config.fairseq_parser import as_config, beyond_ctranslate2, parse
 from stillhouse.errors import UserError
-from stillhouse.export.adopt import check_direction
-from stillhouse.model.convert import read_ctranslate2
+from stillhouse.export.adopt import check_direction, take_fairseq_files, write_description
+from stillhouse.fairseq_checkpoint import load_checkpoint
+from stillhouse.model.convert import read_ctranslate2, read_stock_ctranslate2
 from stillhouse.model.folder import (
     CHECKPOINT_FILE,
     ENCODER_FOLDER,
+    ModelInfo,
     checkpoints_in,
     read_model_info,
 )
-from stillhouse.plugins.checkpoint_file import model_state, read_checkpoint, task_and_model
+from stillhouse.model.foreign import is_stock
+from stillhouse.plugins.checkpoint_file import in_float32, model_state, task_and_model
 from stillhouse.plugins.settings import ModelConfig
-from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, SHORTLIST_FILE, Vocabulary
+from stillhouse.subwords.vocabulary import (
+    MODEL_FILE,
+    SHORTLIST_FILE,
+    copy_dictionaries,
+    dictionary_file,
+)
 from stillhouse.text.casing import CASING_FILE
 
 
@@ -32,25 +42,52 @@ def folder_weights(out: Path, model: Path, source: str, target: str, member: int
     info = read_model_info(model)
     if not info.tag:
         check_direction(model, (info.source, info.target), (source, target))
+    stored_langs = info.source, info.target
     info = replace(info, source=source, target=target, training=[info.training[member]])
-    if files := checkpoints_in(model):
-        state = read_checkpoint(sorted(files, key=lambda file: len(file.name))[member])
-        floats = {weight.data_ptr(): weight.float() for weight in state["model"].values()}
-        state["model"] = {name: floats[each.data_ptr()] for name, each in state["model"].items()}
-    elif info.engine == "ctranslate2":
-        cfg = task_and_model(Path(), source, target, ModelConfig(**dict(info.shape)))
-        updates = info.training[0]["compute"]["updates"]
-        state = model_state(cfg, read_ctranslate2(model, info.shape), updates, 1)
+    if files := sorted(checkpoints_in(model), key=lambda file: len(file.name)):
+        state = load_checkpoint(files[member])
     else:
-        raise UserError(f"{model} has lost its {CHECKPOINT_FILE}")
-    torch.save(state, out / CHECKPOINT_FILE)
-    shutil.copyfile(model / MODEL_FILE, out / MODEL_FILE)
-    Vocabulary(out / MODEL_FILE).write_dictionary(out / DICTIONARY_FILE)
-    for name in (CASING_FILE, SHORTLIST_FILE):
+        state = _from_export(model, info)
+    _write_checkpoint(out, state, info.training[0]["compute"]["updates"])
+    copy_dictionaries(model, out)
+    for name in (MODEL_FILE, CASING_FILE, SHORTLIST_FILE):
         if (model / name).exists():
             shutil.copyfile(model / name, out / name)
     if (model / ENCODER_FOLDER).exists():
         shutil.copytree(model / ENCODER_FOLDER, out / ENCODER_FOLDER)
-    engine = ModelConfig.stored(state["cfg"]["model"]).engine if info.translates else "fairseq"
+    if is_stock(info):
+        for stored, lang in zip(stored_langs, (source, target), strict=True):
+            shutil.copyfile(model / dictionary_file(stored), out / dictionary_file(lang))
+        engine = "fairseq" if beyond_ctranslate2(state["cfg"].model) else "ctranslate2"
+    else:
+        engine = ModelConfig.stored(state["cfg"].model).engine if info.translates else "fairseq"
     plain = replace(info, weights="float32", rounded=True, beam=1, shortlist=False, sample=None)
     replace(plain, engine=engine, fusion=None, fusion_weight=0.0).save(out)
+
+
+def _from_export(model: Path, info: ModelInfo) -> dict[str, Any]:
+    if info.engine != "ctranslate2":
+        raise UserError(f"{model} has lost its {CHECKPOINT_FILE}")
+    if is_stock(info):
+        settings = info.training[0]["model"]
+        cfg = as_config(parse([], settings))
+        return {"cfg": cfg, "model": read_stock_ctranslate2(model, cfg.model)}
+    cfg = task_and_model(Path(), info.source, info.target, ModelConfig(**dict(info.shape)))
+    return {"cfg": cfg, "model": read_ctranslate2(model, info.shape)}
+
+
+def checkpoint_weights(
+    out: Path, checkpoint: Path, subwords: Path, dictionaries: list[Path], source: str, target: str
+) -> None:
+    """Take the weights of a stock checkpoint. `subwords` is its imported subword model."""
+    state = load_checkpoint(checkpoint)
+    files = checkpoint, subwords / MODEL_FILE, dictionaries
+    positions = take_fairseq_files(out, state, *files, source, target)
+    _write_checkpoint(out, state, state["optimizer_history"][-1]["num_updates"])
+    engine = "fairseq" if beyond_ctranslate2(state["cfg"].model) else "ctranslate2"
+    write_description(out, source, target, 1, engine, positions)
+
+
+def _write_checkpoint(out: Path, state: dict[str, Any], updates: int) -> None:
+    weights = in_float32(state["model"])
+    torch.save(model_state(state["cfg"], weights, updates, 1), out / CHECKPOINT_FILE)

@@ -9,7 +9,7 @@ from stillhouse.errors import UserError
 from stillhouse.graph import stages
 from stillhouse.graph.jobs import COMPUTE, WORK
 from stillhouse.graph.pairs import Pair, PairJobs, Subwords
-from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
+from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE, Vocabulary, dictionary_file
 
 
 class ImportJobs:
@@ -48,6 +48,15 @@ class ImportJobs:
         elif kind == "Stillhouse folder":
             model = self._local(path)
             call = stages.import_folder(model=model, source=source, target=target, beam=beam)
+        elif kind == "CTranslate2 folder":
+            call = stages.import_ctranslate2(
+                model=self._local(path),
+                subwords=self._subword_file() if system.subwords else None,
+                source=source,
+                target=target,
+                beam=beam,
+                codes=system.codes,
+            )
         else:
             model = self.pairs.corpora(self._pair).sources.hub_model(self._key, self._place)
             if system.finetune:
@@ -60,7 +69,16 @@ class ImportJobs:
     def weights(self, member: int) -> tuple[Path, Subwords]:
         """Make a folder with the model's checkpoint, as training would, and give its subwords."""
         folder, (source, target) = folder_with_weights(self._key, self._path), self._pair
-        assert folder
+        if not folder:
+            subwords = self.pairs.given_subwords(self._subword_file(), sorted(self._pair), False)
+            call = stages.checkpoint_weights(
+                checkpoint=self._local(self._path),
+                subwords=subwords.path,
+                dictionaries=self._dictionaries(),
+                source=source,
+                target=target,
+            )
+            return self.graph.add(f"{self._label}.weights", call), subwords
         call = stages.folder_weights(
             model=self._local(folder), source=source, target=target, member=member
         )
@@ -89,8 +107,8 @@ class ImportJobs:
         return self._local(fill(named, self._pair))
 
     def _dictionaries(self) -> list[Path]:
-        joint = self._path.with_name("dict.txt")
-        each = [self._path.with_name(f"dict.{lang}.txt") for lang in self._pair]
+        joint = self._path.with_name(DICTIONARY_FILE)
+        each = [self._path.with_name(dictionary_file(lang)) for lang in self._pair]
         separate = all(file.exists() for file in each) or not joint.exists()
         return list(map(self._local, each if separate else [joint, joint]))
 

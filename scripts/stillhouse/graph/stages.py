@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     import stillhouse.embed.encoder
     import stillhouse.export.adopt
     import stillhouse.export.card
+    import stillhouse.export.ctranslate2_folder
     import stillhouse.export.package
     import stillhouse.export.weights
     import stillhouse.model.hub_encoder
@@ -108,6 +109,12 @@ import_hub = Stage(
     "adopt_hub", "import_model", stillhouse.export.adopt.adopt_hub, 2, keyed_none=["beam"]
 )
 folder_weights = Stage("folder_weights", "import_model", stillhouse.export.weights.folder_weights)
+checkpoint_weights = Stage(
+    "checkpoint_weights", "import_model", stillhouse.export.weights.checkpoint_weights
+)
+import_ctranslate2 = Stage(
+    "adopt_ctranslate2", "import_model", stillhouse.export.ctranslate2_folder.adopt_ctranslate2
+)
 decode = Stage("decode", "decode", stillhouse.decode.shards.decode_shard, 2)
 merge = Stage("merge", "merge", stillhouse.decode.shards.merge_shards)
 

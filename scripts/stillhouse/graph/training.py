@@ -65,7 +65,9 @@ class TrainingJobs:
             label += f".round{round_}" * (round_ < last)
             subwords = self._subwords(name, system, directions)
             data = DataJobs(self.pairs, self._translators, name, directions, subwords, round_)
-            seed = self.experiment.seed + repeat + _MEMBER_SEED_STRIDE * member
+            flagged = system.recipe.facts.seed if system.recipe else None
+            seed = self.experiment.seed if flagged is None else flagged
+            seed += repeat + _MEMBER_SEED_STRIDE * member
             self._models[key] = self._train(label, data, seed)
         return self._models[key]
 
@@ -120,6 +122,7 @@ class TrainingJobs:
             directions=directions if subwords.multilingual else None,
             shape=system.model,
             training=system.training,
+            recipe=system.recipe,
             seed=seed,
             augmented=bool(system.variation),
             work=WORK,

@@ -1,11 +1,14 @@
-"""Convert a Stillhouse Transformer's weights to a CTranslate2 model, and back."""
+"""Convert a Transformer's weights to a CTranslate2 model, and back."""
 
+import re
+from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import torch
 from ctranslate2 import specs
 from ctranslate2.specs.model_spec import index_spec
+from torch.nn import functional
 
 from stillhouse.config.recipe import Shape
 from stillhouse.model.ctranslate2_file import read_variables
@@ -13,6 +16,27 @@ from stillhouse.model.ctranslate2_file import read_variables
 Weights = Mapping[str, torch.Tensor]
 # The name of a variable in CTranslate2, and the weights that are stacked to make it.
 Layout = Iterator[tuple[str, list[str]]]
+_STOCK_POSITIONS = 1024  # unless a flag says otherwise
+# From CTranslate2's names to fairseq's, in this order. Braces hold weights that were stacked.
+_STOCK_NAMES = {
+    r"/layer_(\d+)": r".layers.\1",
+    "/self_attention/linear_0": ".self_attn.{q,k,v}_proj",
+    "/self_attention/linear_1": ".self_attn.out_proj",
+    "/self_attention/layer_norm": ".self_attn_layer_norm",
+    "/attention/linear_0": ".encoder_attn.q_proj",
+    "/attention/linear_1": ".encoder_attn.{k,v}_proj",
+    "/attention/linear_2": ".encoder_attn.out_proj",
+    "/attention/layer_norm": ".encoder_attn_layer_norm",
+    "/ffn/linear_0": ".fc1",
+    "/ffn/linear_1": ".fc2",
+    "/ffn/layer_norm": ".final_layer_norm",
+    "/embeddings(_0)?": ".embed_tokens",
+    "/projection": ".output_projection",
+    "/(project_in|project_out)": r".\1_dim",
+    "/(layer_norm|layernorm_embedding)": r".\1",
+    "/(weight|gamma)$": ".weight",
+    "/(bias|beta)$": ".bias",
+}
 
 
 def write_ctranslate2(
@@ -56,6 +80,30 @@ def read_ctranslate2(folder: Path, shape: Shape) -> dict[str, torch.Tensor]:
         )
     }
     return weights | {"decoder.stack.embedding.weight": weights["encoder.stack.embedding.weight"]}
+
+
+def read_stock_ctranslate2(folder: Path, settings: Namespace) -> dict[str, torch.Tensor]:
+    """Rebuild the state dict of a fairseq Transformer that CTranslate2's converter wrote."""
+    variables = {name: torch.from_numpy(each) for name, each in read_variables(folder).items()}
+    weights = {}
+    for variable, values in variables.items():
+        name = variable
+        for pattern, replacement in _STOCK_NAMES.items():
+            name = re.sub(pattern, replacement, name)
+        scope, _, rest = name.partition("{")
+        if "/" not in name and name.endswith((".weight", ".bias")):
+            parts, _, suffix = rest.partition("}")
+            names = [scope + part + suffix for part in parts.split(",")]
+            weights |= zip(names, (part.clone() for part in values.chunk(len(names))), strict=True)
+    for side, limit in (("encoder", "max_source_positions"), ("decoder", "max_target_positions")):
+        weights[f"{side}.version"] = torch.tensor([3.0])
+        if getattr(settings, f"{side}_learned_pos"):  # fairseq's first two rows are for padding
+            rows = getattr(settings, limit, None) or _STOCK_POSITIONS
+            table = variables[f"{side}/position_encodings/encodings"][:rows]
+            weights[f"{side}.embed_positions.weight"] = functional.pad(table, (0, 0, 2, 0))
+        else:
+            weights[f"{side}.embed_positions._float_tensor"] = torch.zeros(1)
+    return weights
 
 
 def _layout(shape: Shape) -> Layout:

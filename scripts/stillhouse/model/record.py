@@ -30,12 +30,13 @@ class ComputeRecord(TypedDict):
 class TrainingRecord(TypedDict):
     """Holds the settings, data, cost and learning curve of one run."""
 
-    model: dict[str, Any]  # `ModelInfo.shape` reads it
+    model: dict[str, Any]  # `ModelInfo.shape` reads it; a stock model has fairseq's settings
     training: dict[str, Any]  # the config's `training`, as that version had it
     seed: int
     parameters: int
     data: list[DataRecord]
     compute: ComputeRecord
+    training_loss: NotRequired[list[list[float]]]  # updates, each with bits for a target piece
     validation: list[dict[str, float]]
     validation_signature: str
     packages: dict[str, str]

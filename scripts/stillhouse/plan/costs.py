@@ -18,6 +18,7 @@ from stillhouse.runtime.hardware import Compute
 _EMBEDDING_SECONDS = {False: 300, True: 3}  # for each MB, without and with a GPU
 _UNKNOWN_PARAMETERS = 600e6  # for a model made elsewhere
 _EPOCHS_TO_STALL = 30
+_STOCK_SLOWDOWN = 2  # of an update by fairseq's own trainer
 _BATCH_FILL = 0.9  # the share of `batch_tokens` that is not padding
 _TRAINING_START_SECONDS, _CHECK_SECONDS = 5, 200
 _WEIGHTS_SAVED_A_SECOND = 20e6  # at a validation, with the optimiser's state
@@ -154,6 +155,7 @@ class Costs:
         settings, (workload,) = job.settings["training"], self._workloads(job)
         assert workload
         update, parameters = self.speeds.update_seconds(workload, compute), workload.parameters
+        update *= _STOCK_SLOWDOWN if job.settings.get("recipe") else 1
         valid = sum(size.side_mb for size in self._sizes.inputs_of(job, "valid_ids"))
         piece = update / settings.batch_tokens / 3 + self._piece_seconds(workload, compute, 1)
         validation = valid * self._sizes.pieces_per_mb * piece

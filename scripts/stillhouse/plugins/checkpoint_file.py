@@ -1,16 +1,15 @@
-"""Read and make the checkpoint of a finished model, in the form that fairseq's tools load."""
+"""Make the checkpoint of a finished model, in the form that fairseq's tools load."""
 
-import pickle
+from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
-from fairseq.dataclass.configs import FairseqConfig
+from fairseq.dataclass.configs import CheckpointConfig, FairseqConfig
 from omegaconf import DictConfig, OmegaConf
 from torch import Tensor
 
-from stillhouse.errors import UserError
 from stillhouse.plugins.build import MODEL_NAME
 from stillhouse.plugins.settings import ModelConfig
 
@@ -36,8 +35,12 @@ def model_state(
     stored = OmegaConf.to_container(cfg, resolve=True, enum_to_str=True)
     assert isinstance(stored, dict)
     stored["task"]["data"] = stored["checkpoint"]["save_dir"] = "."
+    stored["checkpoint"]["restore_file"] = CheckpointConfig.restore_file
+    stored["common"]["tensorboard_logdir"] = None
+    stock = {"args": None} if isinstance(stored["model"], Namespace) else {}  # for CTranslate2
     history = {"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}}
     return {
+        **stock,
         "cfg": stored,
         "model": weights,
         "optimizer_history": [{**history, "num_updates": updates}],
@@ -45,13 +48,8 @@ def model_state(
     }
 
 
-def read_checkpoint(path: Path) -> dict[str, Any]:
-    """Load a user's checkpoint as weights only, which runs no code from the file."""
-    try:
-        state = torch.load(path, map_location="cpu")
-    except (pickle.UnpicklingError, RuntimeError, KeyError, EOFError, OSError) as error:
-        cause = str(error).partition("WeightsUnpickler error:")[2].strip().split("\n")[0] or error
-        raise UserError(f"{path} is not a checkpoint of plain weights: {cause}") from None
-    if not (isinstance(state, dict) and "model" in state and state.keys() & {"cfg", "args"}):
-        raise UserError(f"{path} is not a fairseq checkpoint: it lacks a model or its settings")
-    return state
+def in_float32(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Copy a state dict to the host in float32. Shared weights stay shared."""
+    shared = {(weight.data_ptr(), weight.shape): weight for weight in weights.values()}
+    copies = {key: weight.to("cpu", torch.float, copy=True) for key, weight in shared.items()}
+    return {name: copies[weight.data_ptr(), weight.shape] for name, weight in weights.items()}

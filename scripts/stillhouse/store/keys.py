@@ -42,10 +42,11 @@ _NO_EFFECT = {("Training", "device_tokens")}  # like `hardware`, it says how an 
 
 def keyed_settings(job: Job) -> dict[str, Any]:
     """Give a job's settings as JSON values, without those that its key leaves out."""
+    estimates = ("shape", "training") if job.settings.get("recipe") else ()
     return {
         name: _as_json(value)
         for name, value in job.settings.items()
-        if value is not None or name in job.stage.keyed_none
+        if (value is not None or name in job.stage.keyed_none) and name not in estimates
     }
 
 

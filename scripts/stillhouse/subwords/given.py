@@ -57,7 +57,6 @@ def _renumbered(proto: Any, first: dict[str, int]) -> Any:
     ]
     proto.ClearField("pieces")
     proto.pieces.extend([*(_Piece(piece=text, type=kind) for text, kind in first.items()), *kept])
-    proto.ClearField("self_test_data")
     spec = proto.trainer_spec
     spec.byte_fallback, spec.vocab_size = True, len(proto.pieces)
     for number, name in enumerate(("bos", "pad", "eos", "unk")):

@@ -15,10 +15,14 @@ _DTYPE_CODES: dict[np.dtype[Any], int] = {np.dtype(np.uint16): 8, np.dtype(np.in
 Numbers = NDArray[np.integer[Any]]
 
 
-def write_index(path: Path, sizes: NDArray[np.int32], dtype: np.dtype[np.generic]) -> None:
-    """Write the `.idx` file for lines of these sizes."""
+def write_index(
+    path: Path, sizes: NDArray[np.int32], dtype: np.dtype[np.generic], lines: Numbers | None = None
+) -> None:
+    """Write the `.idx` file for lines of these sizes. With `lines`, it lists only those."""
     # fairseq's own builder takes one tensor a sentence and would import torch into this job.
     starts = (np.cumsum(sizes, dtype=np.int64) - sizes) * dtype.itemsize
+    if lines is not None:
+        sizes, starts = sizes[lines], starts[lines]
     with path.open("wb") as index:
         index.write(_HEADER.pack(_MAGIC, 1, _DTYPE_CODES[dtype], len(sizes)))
         index.write(sizes.tobytes())

@@ -1,5 +1,6 @@
 """A SentencePiece model whose ids are also fairseq's."""
 
+import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -11,6 +12,7 @@ from stillhouse.text.lines import write_lines
 
 MODEL_FILE = "spm.model"
 SHORTLIST_FILE = "vmap.txt"  # CTranslate2's name for it
+TARGET_MODEL_FILE = "target.spm"  # beside it, in a model whose target has its own subwords
 DICTIONARY_FILE = "dict.txt"
 BOS, PAD, EOS, UNK = range(4)  # fairseq's order
 BLANK, MASK = BOS, UNK  # free for CTC and for noise, as no text encodes to them
@@ -20,6 +22,17 @@ WORD_START = "\u2581"
 
 # SentencePiece reads its own space mark in the text as a space; a noncharacter stands in for it.
 _STAND_IN = "\ufdd0"
+
+
+def dictionary_file(lang: str) -> str:
+    """Return the name of a stock fairseq model's dictionary for a language."""
+    return f"dict.{lang}.txt"
+
+
+def copy_dictionaries(folder: Path, out: Path) -> None:
+    """Copy a folder's dictionary, or those of its languages."""
+    for file in folder.glob("dict*.txt"):
+        shutil.copyfile(file, out / file.name)
 
 
 def language_tag(lang: str) -> str:
@@ -37,6 +50,9 @@ class Vocabulary:
 
     def __init__(self, model: Path, threads: int = 1) -> None:
         self._model = SentencePieceProcessor(model_file=str(model), num_threads=threads)
+        target = model.with_name(TARGET_MODEL_FILE)
+        separate = model.name == MODEL_FILE and target.exists()
+        self._target = SentencePieceProcessor(str(target)) if separate else self._model
 
     def __len__(self) -> int:
         return int(self._model.get_piece_size())
@@ -62,7 +78,7 @@ class Vocabulary:
 
     def decode(self, encoded: Sequence[Sequence[str]]) -> list[str]:
         """Join each line's pieces into text."""
-        decode = self._model.decode_pieces
+        decode = self._target.decode_pieces
         return [decode(line).replace(_STAND_IN, WORD_START) if line else "" for line in encoded]
 
     def spans(self, ids: Sequence[int]) -> tuple[str, list[tuple[int, int]]]:

@@ -13,7 +13,9 @@ from torch import Tensor
 
 from stillhouse.decode.fairseq_engine import load_models
 from stillhouse.model.folder import CHECKPOINT_FILE, read_model_info
+from stillhouse.model.foreign import is_stock
 from stillhouse.plugins.build import build
+from stillhouse.plugins.stock_teacher import StockTeacher
 from stillhouse.train import start
 from stillhouse.train.options import model_config
 from stillhouse.train.run import Run
@@ -39,7 +41,11 @@ def build_trainer(run: Run, cfg: DictConfig) -> Trainer:
     criterion = task.build_criterion(cfg.criterion)
     if run.teacher:
         files = [run.teacher / CHECKPOINT_FILE]
-        criterion.teacher = load_models(files, run.teacher, read_model_info(run.teacher))[0]
+        info = read_model_info(run.teacher)
+        (teacher,), its_task = load_models(files, run.teacher, info)
+        if is_stock(info):
+            teacher = StockTeacher(teacher, its_task, task.target_dictionary)
+        criterion.teacher = [teacher]
         criterion.teacher_share = run.teacher_weight
     device = torch.device("cuda" if run.compute.gpu else "cpu")
     return Trainer(cfg, run.training, task, model, criterion, device)

@@ -74,8 +74,8 @@ def _copied(value: Any) -> Any:
     return list(map(_copied, value)) if isinstance(value, list) else value
 
 
-def newest_checkpoint(work: Path) -> dict[str, Any] | None:
-    """Load the newest checkpoint that is intact."""
+def newest_intact(work: Path) -> Path | None:
+    """Find the newest checkpoint that is intact."""
     for path in _saved(work):
         try:
             with zipfile.ZipFile(path) as archive:
@@ -83,6 +83,12 @@ def newest_checkpoint(work: Path) -> dict[str, Any] | None:
         except zipfile.BadZipFile:
             intact = False
         if intact:
-            return dict(torch.load(path, map_location="cpu"))
+            return path
         log.warning(f"passing over {path.name}, which is damaged")
     return None
+
+
+def newest_checkpoint(work: Path) -> dict[str, Any] | None:
+    """Load the newest checkpoint that is intact."""
+    path = newest_intact(work)
+    return dict(torch.load(path, map_location="cpu")) if path else None

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
+from stillhouse.config.fairseq_recipe import Recipe
 from stillhouse.config.recipe import CorpusUse, Part, Shape, Training
 from stillhouse.errors import UserError
 from stillhouse.model.folder import read_model_info
@@ -48,9 +49,13 @@ def train_model(
     directions: list[tuple[str, str]] | None = None,
     augmented: bool = False,
     fertilities: list[Path] | None = None,
+    recipe: Recipe | None = None,
     **borrowed: Unpack[Borrowed],
 ) -> None:
-    """Train one model on the binarised corpora in `data`, each used as `uses` says."""
+    """Train one model on the binarised corpora in `data`, each used as `uses` says.
+
+    With a `recipe`, fairseq's own loop trains it, and `shape` and `training` are only estimates.
+    """
     each = zip_longest(data, uses, fertilities or [])
     run = Run(
         out=out,
@@ -68,8 +73,13 @@ def train_model(
         seed=seed,
         directions=directions,
         augmented=augmented,
+        recipe=recipe,
         **borrowed,
     )
+    if recipe:
+        from stillhouse.train.fairseq_loop import prepare_data
+
+        prepare_data(run)
     if compute.nodes * compute.processes == 1:
         from stillhouse.train.worker import train_here
 

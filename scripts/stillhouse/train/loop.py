@@ -11,6 +11,7 @@ import torch
 from omegaconf import DictConfig
 from tensorboardX import SummaryWriter
 
+from stillhouse.decode.fairseq_engine import FairseqEngine
 from stillhouse.runtime.progress import Progress, log
 from stillhouse.train.assemble import build_trainer
 from stillhouse.train.checkpoints import CheckpointWriter, newest_checkpoint
@@ -22,7 +23,7 @@ from stillhouse.train.trainer import MicroBatch
 from stillhouse.train.validate import GreedyBleu, describe, validation_loss
 
 SAVE_SECONDS = 300
-_CHART_UPDATES, _CHART_SECONDS = 10, 10  # between points, and between writing them
+CHART_UPDATES, _CHART_SECONDS = 10, 10  # between points, and between writing them
 _CLOCK_UPDATES = 10  # between two looks at a time budget, for which ranks wait for each other
 
 
@@ -37,6 +38,7 @@ class Position:
     busy: float = 0.0  # processor seconds in updates, which other jobs barely move
     tokens: int = 0
     curve: list[dict[str, float]] = field(default_factory=list)
+    losses: list[list[float]] = field(default_factory=list)  # an update, and its training loss
 
 
 class Loop:
@@ -48,7 +50,9 @@ class Loop:
         self.loader, self.weights = BatchLoader(self.trainer), self.trainer.weights
         self.leader = self.trainer.rank == 0
         self.info = describe(run, self.trainer.task.datasets["train"].source_sizes)
-        self.bleu = GreedyBleu(run, self.info, self.trainer)
+        live = run.engine == "fairseq"
+        engine = FairseqEngine([self.trainer.model], self.trainer.task) if live else None
+        self.bleu = GreedyBleu(run, self.info, engine)
         self.best: dict[str, torch.Tensor] = {}
         self.position, self.schedule = Position(), Schedule(self.settings.updates)
         self._unread: list[torch.Tensor] = []  # the latest updates' figures, still on the device
@@ -139,8 +143,10 @@ class Loop:
             if not math.isfinite(norm):
                 raise FloatingPointError(f"the gradient of update {update:,} is not finite")
             self.position.tokens += round(pieces)
-            if update % _CHART_UPDATES == 0:
-                board.add_scalar("training/loss", loss / max(pieces, 1) / math.log(2), update)
+            if update % CHART_UPDATES == 0:
+                bits = loss / max(pieces, 1) / math.log(2)
+                board.add_scalar("training/loss", bits, update)
+                self.position.losses.append([update, bits])
         self._unread.clear()
 
     def _validate(self) -> dict[str, float]:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from stillhouse.config.engines import why_fairseq
+from stillhouse.config.fairseq_recipe import Recipe
 from stillhouse.config.recipe import Part, Shape, Training
 from stillhouse.config.values import listed
 from stillhouse.runtime.hardware import Compute
@@ -32,6 +33,7 @@ class Run(BaseModel, extra="forbid"):
     board: Path  # where TensorBoard's files go
     directions: list[tuple[str, str]] | None = None  # of a model with language tags
     augmented: bool = False  # its data teaches it to copy
+    recipe: Recipe | None = None  # with it, `shape` and `training` are only estimates
     init: Path | None = None
     vectors: Path | None = None
     teacher: Path | None = None
@@ -62,6 +64,8 @@ class Run(BaseModel, extra="forbid"):
 
     @property
     def engine(self) -> Literal["ctranslate2", "fairseq"]:
+        if self.recipe:
+            return "fairseq" if self.recipe.facts.beyond_ctranslate2 else "ctranslate2"
         obstacle = why_fairseq(
             self.shape,
             fused=bool(self.fusion),

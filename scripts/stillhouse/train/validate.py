@@ -44,11 +44,10 @@ def validation_loss(trainer: Trainer, loader: BatchLoader) -> float:
 class GreedyBleu:
     """Scores greedy translations of the validation set."""
 
-    def __init__(self, run: Run, info: ModelInfo, trainer: Trainer) -> None:
-        self._run = run
+    def __init__(self, run: Run, info: ModelInfo, engine: FairseqEngine | None) -> None:
+        """`engine` runs the model in training. Without it, weights are converted to be scored."""
+        self._run, self._engine = run, engine
         self._pieces = Vocabulary(run.subwords / MODEL_FILE).pieces
-        live = run.engine == "fairseq"
-        self._engine = FairseqEngine([trainer.model], trainer.task) if live else None
         self._directions = []
         for text, (source, target) in zip(run.valid_text, run.pairs, strict=True):
             tag = language_tag(target) if run.directions else None

@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 from dataclasses import replace
-from importlib import metadata
 from pathlib import Path
 
 import stillhouse.plugins  # noqa: F401
@@ -12,28 +11,24 @@ import stillhouse.plugins  # noqa: F401
 # isort: split
 import torch
 
-from stillhouse import __version__
 from stillhouse.errors import UserError
 from stillhouse.model.folder import CHECKPOINT_FILE, ENCODER_FOLDER
-from stillhouse.model.record import TrainingRecord
 from stillhouse.plugins.checkpoint_file import model_state
-from stillhouse.runtime.digests import file_sha256
 from stillhouse.runtime.hardware import (
     Precision,
     choose_precision,
     keep_freed_memory,
-    processor_name,
     require_gpu,
 )
 from stillhouse.runtime.locks import locked
 from stillhouse.runtime.progress import log, report_to_stderr
 from stillhouse.subwords.vocabulary import DICTIONARY_FILE, MODEL_FILE
 from stillhouse.train import checkpoints
+from stillhouse.train.fairseq_loop import train_recipe
 from stillhouse.train.loop import Loop
 from stillhouse.train.options import fairseq_config
+from stillhouse.train.record import training_record
 from stillhouse.train.run import ERROR_FILE, Run
-
-_PACKAGES = ("torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "numpy")
 
 
 def train_here(run: Run, rank: int = 0, world: int = 1) -> None:
@@ -41,16 +36,19 @@ def train_here(run: Run, rank: int = 0, world: int = 1) -> None:
     keep_freed_memory()
     torch.set_num_threads(run.compute.threads)
     torch.set_flush_denormal(True)  # tiny probabilities are many times slower to multiply
-    precision = choose_precision(run.training.precision, run.compute.gpu)
     if run.compute.gpu:
+        require_gpu()
         torch.backends.cuda.matmul.allow_tf32 = True
         torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a plan for each shape
     # A worker can outlive the job that started it, and with it the job's lock.
     with locked(run.work / f"rank{rank}.lock"):
-        loop = _train(run, precision, world)
+        if run.recipe:
+            train_recipe(run)
+            return
+        loop = _train(run, choose_precision(run.training.precision, run.compute.gpu), world)
         _check_replicas(loop, world)
         if loop.leader:
-            _write_model(loop, world)
+            _write_model(loop)
 
 
 def _train(run: Run, precision: Precision, world: int) -> Loop:
@@ -79,7 +77,7 @@ def _check_replicas(loop: Loop, world: int) -> None:
         log.info(f"{world} ranks ended with the same weights as the first")
 
 
-def _write_model(loop: Loop, world: int) -> None:
+def _write_model(loop: Loop) -> None:
     """Write the best averaged weights as a checkpoint that fairseq's own tools can load."""
     run = loop.run
     state = model_state(loop.trainer.cfg, loop.best, loop.done, loop.position.epoch)
@@ -90,42 +88,13 @@ def _write_model(loop: Loop, world: int) -> None:
         shutil.copytree(
             run.hub_encoder, run.out / ENCODER_FOLDER, ignore=shutil.ignore_patterns(".*")
         )
-    replace(loop.info, training=[_record(loop, world)]).save(run.out)
-
-
-def _record(loop: Loop, world: int) -> TrainingRecord:
-    run, data, common = loop.run, loop.trainer.task.datasets["train"], loop.trainer.cfg.common
-    return {
-        "model": run.shape.model_dump(),
-        "training": run.training.model_dump(),
-        "seed": run.seed,
-        "parameters": sum(p.numel() for p in loop.trainer.model.parameters()),
-        "data": [
-            {
-                "pairs": pairs,
-                "drawn_each_epoch": drawn,
-                "tagged": part.tagged,
-                "objective": part.objective,
-                "sha256": {f.stem: file_sha256(f) for f in sorted(part.folder.glob("*.bin"))},
-            }
-            for part, pairs, drawn in zip(run.parts, data.part_sizes, data.draws, strict=True)
-        ],
-        "compute": {
-            "device": torch.cuda.get_device_name() if run.compute.gpu else processor_name(),
-            "processes": world,
-            "threads": run.compute.threads,
-            "precision": "bf16" if common.bf16 else "fp16" if common.fp16 else "fp32",
-            "updates": loop.done,
-            "target_tokens": loop.position.tokens,
-            "seconds": round(loop.position.seconds, 1),
-            "update_seconds": round(loop.position.updating, 3),
-            "processor_seconds": round(loop.position.busy, 1),
-        },
-        "validation": loop.position.curve,
-        "validation_signature": loop.bleu.scorer.signature("bleu"),
-        "packages": {"stillhouse": __version__}
-        | {name: metadata.version(name) for name in _PACKAGES},
-    }
+    trainer, common = loop.trainer, loop.trainer.cfg.common
+    precision: Precision = "bf16" if common.bf16 else "fp16" if common.fp16 else "fp32"
+    data = trainer.task.datasets["train"]
+    record = training_record(
+        run, trainer.model, data, loop.position, loop.done, precision, loop.bleu
+    )
+    replace(loop.info, training=[record]).save(run.out)
 
 
 def main() -> None:
