@@ -14,6 +14,7 @@ from benchmarks import decoding, stock, training
 from benchmarks.common import TARGET_BLEU, Row, fresh_folder, lines_of, row, timed
 from benchmarks.direct import build
 from benchmarks.gpu_paths import Paths, failures
+from benchmarks.training_config import config_for
 from stillhouse.decode.translator import Translator
 from stillhouse.model.folder import read_model_info
 from stillhouse.runtime.hardware import Compute, child_environment, require_gpu
@@ -35,7 +36,7 @@ def train(gpu: bool) -> tuple[float, float, Path]:
     """The seconds and BLEU of the smallest budget that is enough, and that model."""
     for system in training.candidates():
         folder = fresh_folder("gpu-training")
-        config, file = training.config_for(system, folder), folder / "config.json"
+        config, file = config_for(system, folder), folder / "config.json"
         file.write_text(json.dumps(config))
         build(folder, config, last="binarise")
         command = [sys.executable, "-m", "benchmarks.direct", str(file), "train", *["gpu"] * gpu]

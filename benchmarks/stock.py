@@ -1,27 +1,30 @@
-"""The baseline: stock fairseq on Multi30k de-en, until greedy validation BLEU reaches 38."""
+"""The baseline: a stock fairseq recipe on Multi30k de-en, until greedy validation BLEU is 38.
+
+`python -m benchmarks.stock [gpu]` trains it in the prepared folder, and prints its learning curve.
+"""
 
 import json
-import signal
-import subprocess
+import sys
 import time
+from contextlib import chdir
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import psutil
-import sacrebleu
-from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from sentencepiece import SentencePieceTrainer
 
-from benchmarks.common import (
-    STOCK_SETTINGS,
-    TARGET_BLEU,
-    WORK,
-    device_flags,
-    fairseq,
-    fresh_folder,
-    hypotheses,
-    lines_of,
-    timed,
-)
-from stillhouse.text.lines import write_lines
+from benchmarks.common import STOCK_SETTINGS, TARGET_BLEU, WORK, fresh_folder, lines_of, timed
+from benchmarks.direct import build
+from benchmarks.training_config import config_for
+from stillhouse.corpus.mending import REPAIRS
+from stillhouse.corpus.rules import CHECKS, SWAPPED, UNLIKELY, WRONG_SCRIPT
+from stillhouse.graph.experiment import experiment_graph
+from stillhouse.model.folder import read_model_info
+from stillhouse.runtime.hardware import Compute, child_environment
+from stillhouse.store.entries import Store
+from stillhouse.workflow.execute import run_job
 
 FOLDER = WORK / "stock"
 FLAGS = """
@@ -33,12 +36,22 @@ FLAGS = """
     --warmup-updates 500 --criterion label_smoothed_cross_entropy --label-smoothing 0.1
     --max-tokens 2048 --disable-validation --no-last-checkpoints
     --log-format json --log-interval 50
-""".split()
+"""
 MAX_EPOCHS = 16
 FIRST_SCORED_EPOCH = 7
 
 
+def experiment(flags: str, valid_lines: int | None = None) -> dict[str, Any]:
+    """The baseline with further flags: on uncleaned text, with SentencePiece's defaults."""
+    skipped = [*REPAIRS, *CHECKS, SWAPPED, WRONG_SCRIPT, UNLIKELY]
+    return config_for({"fairseq": f"{FLAGS} {flags}"}, FOLDER, valid_lines) | {
+        "clean": {"language_id": "none", "skip": skipped, "near_duplicates": False},
+        "subwords": {"model": "spm.model"},
+    }
+
+
 def prepare() -> None:
+    """Learn the baseline's subwords in a new folder."""
     fresh_folder(FOLDER.name)
     SentencePieceTrainer.train(
         sentence_iterator=iter(lines_of("train", "de") + lines_of("train", "en")),
@@ -48,63 +61,67 @@ def prepare() -> None:
         character_coverage=1.0,
         minloglevel=2,
     )
-    pieces = SentencePieceProcessor(model_file=str(FOLDER / "spm.model"))
-    for part in ("train", "valid"):
-        for lang in ("de", "en"):
-            encoded = pieces.encode(lines_of(part, lang), out_type=str)
-            write_lines(FOLDER / f"{part}.{lang}", map(" ".join, encoded))
-    flags = "-s de -t en --joined-dictionary --trainpref train --validpref valid --destdir bin"
-    timed(fairseq("preprocess", *flags.split()), FOLDER)
 
 
-def greedy_bleu(checkpoint: Path, gpu: bool) -> float:
-    flags = ["--gen-subset=valid", "--beam=1", *device_flags(gpu, decoding=True)]
-    printed = timed(fairseq("generate", "bin", "--path", checkpoint, *flags), FOLDER).printed
-    pieces = SentencePieceProcessor(model_file=str(FOLDER / "spm.model"))
-    translations = [pieces.decode(line) for line in hypotheses(printed)]
-    return sacrebleu.corpus_bleu(translations, [lines_of("valid", "en")]).score
+def _run(config: dict[str, Any], module: str, *arguments: str) -> tuple[float, str]:
+    """Prepare the text, and then time a process that trains. Return its seconds and its output."""
+    (FOLDER / "config.json").write_text(json.dumps(config))
+    with chdir(FOLDER):
+        graph = experiment_graph(config)
+        for job in takewhile(lambda job: job.rule != "train", graph.needed):
+            run_job(job, Store(graph.experiment.store))
+    command = [sys.executable, "-m", f"benchmarks.{module}", *arguments]
+    ran = timed(command, Path.cwd(), STOCK_SETTINGS | child_environment())
+    return ran.processor_seconds, ran.printed
 
 
 def learning_curve(gpu: bool = False) -> list[dict[str, float]]:
     """The seconds so far and BLEU after each epoch, up to the target. On a GPU, by the clock."""
-    command = fairseq("train", FOLDER / "bin", *FLAGS, *device_flags(gpu), "--save-dir", FOLDER)
-    seconds, resumed = 0.0, time.perf_counter()
-    log, curve = FOLDER / "train.log", []
-    with (
-        log.open("w") as out,
-        subprocess.Popen(command, env=STOCK_SETTINGS, stdout=out, stderr=out) as trainer,
-    ):
-        try:
-            for epoch in range(FIRST_SCORED_EPOCH, MAX_EPOCHS + 1):
-                checkpoint = FOLDER / f"checkpoint{epoch}.pt"
-                while not checkpoint.exists():
-                    if trainer.poll() is not None:
-                        raise SystemExit(f"fairseq-train stopped; see {log}")
-                    time.sleep(0.1)
-                trainer.send_signal(signal.SIGSTOP)  # scoring is off the clock
-                seconds += time.perf_counter() - resumed
-                if not gpu:
-                    seconds = sum(psutil.Process(trainer.pid).cpu_times()[:2])
-                bleu = greedy_bleu(checkpoint, gpu)
-                curve.append({"epoch": epoch, "seconds": seconds, "bleu": bleu})
-                print("stock", curve[-1], flush=True)
-                if curve[-1]["bleu"] >= TARGET_BLEU:
-                    return curve
-                trainer.send_signal(signal.SIGCONT)
-                resumed = time.perf_counter()
-        finally:
-            trainer.kill()
-    raise SystemExit(f"stock fairseq did not reach {TARGET_BLEU} BLEU in {MAX_EPOCHS} epochs")
+    config = experiment(f"--max-epoch {MAX_EPOCHS} --fp16")  # which a CPU passes over
+    _, printed = _run(config, "stock", *["gpu"] * gpu)
+    curve = [json.loads(line) for line in printed.split("\n") if line.startswith('{"scored')]
+    print("stock", curve, flush=True)
+    if not curve or curve[-1]["bleu"] < TARGET_BLEU:
+        raise SystemExit(f"stock fairseq did not reach {TARGET_BLEU} BLEU in {MAX_EPOCHS} epochs")
+    return curve
 
 
 def tokens_per_second(updates: int) -> float:
     """Target tokens for each processor second of a short run, without its start-up."""
     runs = []
     for count in (1, updates + 1):
-        flags = [*FLAGS, *device_flags(gpu=False), "--no-save", "--max-update", count]
-        command = fairseq("train", "bin", *flags)
-        ran = timed(command, FOLDER, STOCK_SETTINGS)
-        summary = next(line for line in ran.printed.split("\n") if "train_wpb" in line)
-        batch = float(json.loads(summary[summary.index("{") :])["train_wpb"])
-        runs.append((count * batch, ran.processor_seconds))
+        config = experiment(f"--max-update {count}", valid_lines=1)
+        seconds, _ = _run(config, "direct", str(FOLDER / "config.json"), "train")
+        (record,) = read_model_info(build(FOLDER, config, last="train")["train"]).training
+        runs.append((record["compute"]["target_tokens"], seconds))
     return (runs[1][0] - runs[0][0]) / (runs[1][1] - runs[0][1])
+
+
+def _print_curve(gpu: bool) -> None:
+    """Train until the target is reached, and keep the scoring after each epoch off the clock."""
+    from stillhouse.train.validate import GreedyBleu
+
+    score, born, epoch, paused = GreedyBleu.score, psutil.Process().create_time(), 0, 0.0
+
+    def clock() -> float:
+        return time.time() - born if gpu else time.process_time()
+
+    def off_the_clock(scorer: GreedyBleu, weights: Any) -> float:
+        nonlocal epoch, paused
+        epoch, seconds = epoch + 1, clock() - paused
+        if epoch < FIRST_SCORED_EPOCH:
+            return 0.0
+        bleu = score(scorer, weights)
+        print(json.dumps({"scored_epoch": epoch, "seconds": seconds, "bleu": bleu}), flush=True)
+        if bleu >= TARGET_BLEU:
+            sys.exit()
+        paused = clock() - seconds
+        return bleu
+
+    config = json.loads((FOLDER / "config.json").read_text())
+    with mock.patch.object(GreedyBleu, "score", off_the_clock):
+        build(FOLDER, config, Compute(gpu=gpu), last="train")
+
+
+if __name__ == "__main__":
+    _print_curve(gpu=sys.argv[1:] == ["gpu"])

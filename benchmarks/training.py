@@ -3,7 +3,6 @@
 import json
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from benchmarks import stock
@@ -11,14 +10,13 @@ from benchmarks.common import (
     TARGET_BLEU,
     Row,
     fresh_folder,
-    lines_of,
     multi30k,
     row,
     stillhouse,
     timed,
 )
+from benchmarks.training_config import config_for
 from stillhouse.runtime.hardware import choose_precision
-from stillhouse.text.lines import write_lines
 
 SHORT_RUN, SPEED_UPDATES = 2, 200
 MODEL = "tiny"
@@ -38,28 +36,6 @@ def candidates(**training: str) -> list[dict[str, Any]]:
     """The system that is timed, at each budget."""
     settings = [{**TRAINING, **training, "epochs": epochs} for epochs in BUDGETS]
     return [{"model": MODEL, "training": each} for each in settings]
-
-
-def config_for(
-    system: dict[str, Any], folder: Path, valid_lines: int | None = None
-) -> dict[str, Any]:
-    """An experiment with one system on Multi30k. Its validation set is written to `folder`."""
-    for lang in ("de", "en"):
-        write_lines(folder / f"valid.{lang}", lines_of("valid", lang)[:valid_lines])
-    parts = {
-        part: {"path": {lang: str(multi30k(part, lang)) for lang in ("de", "en")}}
-        for part in ("train", "test")
-    }
-    return {
-        "name": "timed",
-        "pairs": ["de-en"],
-        "corpora": {"train": parts["train"]},
-        "valid": {"path": "valid.{lang}"},
-        "tests": {"test": parts["test"]},
-        "clean": {"language_id": "none", "skip": ["unlikely pair", "different numbers"]},
-        "hardware": {"device": "cpu", "threads": 1},
-        "systems": {"timed": {"data": ["train"], **system}},
-    }
 
 
 def train(system: dict[str, Any], valid_lines: int | None = None) -> tuple[float, dict[str, Any]]:
