@@ -5,6 +5,7 @@
 # which makes it run when its settings or the content of its other inputs have changed.
 
 from stillhouse.workflow.run import load_run
+from stillhouse.workflow.selection import DOWNLOAD_RULES
 from stillhouse.workflow.wiring import Lookup, outputs_of
 
 this_run = load_run(workflow, config)
@@ -42,7 +43,7 @@ rule all:
 rule downloads:
     """Get all that needs the internet, for a run here or on a cluster."""
     input:
-        outputs_of(this_run, "fetch", "convert_encoder", "crawl"),
+        outputs_of(this_run, *DOWNLOAD_RULES),
     log:
         LOGS / "downloads/libraries.log",
     localrule: True

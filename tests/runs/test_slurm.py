@@ -92,6 +92,10 @@ def messages(folder):
     return (folder / "head.txt").read_text()
 
 
+def status(folder):
+    return toy.stillhouse("status", cwd=folder).stdout
+
+
 def compute_used(folder):
     info = json.loads(toy.only(folder, "results/toy/work/train/*/model.json").read_text())
     return info["training"][0]["compute"]
@@ -314,6 +318,7 @@ def test_long_gpu_jobs_all_queue_from_a_head_in_a_job_with_no_partition_named(
     with running(project, config, *site, env=os.environ | {"SLURM_JOB_ID": "0"}):
         wait_for(lambda: len(jobs(project, "train")) == 8, 60)
         assert jobs(project, "train", fields="%l|%b") == [["10:00:00", "gres:gpu:1"]] * 8
+        assert "queued   train en-de.baseline" in status(project)
 
 
 @needs_slurm
@@ -346,13 +351,18 @@ def test_training_longer_than_the_time_limit_needs_no_help(project):
     config = toy.one_system(training, hardware={"device": "cpu", "devices": 2})
     toy.build(project, config, until="train")
     with running(project, config, "--resources", "runtime=1", "--until", "train") as head:
+        seen = {}
         while head.poll() is None:
+            for state, shown in {"R": "running", "PD": "queued"}.items():
+                if not seen.get(shown) and checkpoints(project) and jobs(project, "train", state):
+                    seen[shown] = f"{shown:<7}  train en-de.baseline" in status(project)
             # Slurm holds a requeued job for two minutes; the test need not wait.
             for job, *_ in jobs(project, "train", "PD"):
                 subprocess.run(["scontrol", "update", f"job={job}", "starttime=now"], check=False)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 head.wait(2)
     assert head.returncode == 0, messages(project)
+    assert seen == {"running": True, "queued": True}
     assert len(jobs(project, "train")) == 1  # so it queued itself again, and used no retry
     assert "resuming at update" in training_log(project)
     assert "2 ranks ended with the same weights" in training_log(project)

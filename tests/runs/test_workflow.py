@@ -36,6 +36,10 @@ def training(project):
         yield head
 
 
+def status(folder):
+    return toy.stillhouse("status", cwd=folder).stdout
+
+
 def test_one_command_from_text_to_table_and_then_nothing_to_do(project):
     toy.save_config(project, toy.config(benchmark=True))
     first = toy.stillhouse("run", cwd=project)
@@ -48,6 +52,7 @@ def test_one_command_from_text_to_table_and_then_nothing_to_do(project):
     assert "en-de: ship <code>student" in (project / "results/toy/report.html").read_text()
     assert list(project.glob("results/toy/tensorboard/en-de.teacher.*/events.out.tfevents.*"))
     assert "train en-de.teacher: update 50: validation" in first.stderr
+    assert ("jobs done" in first.stderr, "Finished jobid" in first.stderr) == (True, False)
     counts = pd.read_csv(project / "results/toy/lines.tsv", sep="\t")
     assert counts.query("step == 'clean' and corpus == 'real'").lines.sum() == 1500
 
@@ -113,6 +118,8 @@ def test_bad_config_is_one_message(project):
 def test_killed_job_resumes_to_the_same_model(project, training, unbroken):
     training.job.send_signal(signal.SIGKILL)  # as the kernel does when memory runs out
     assert "train en-de.baseline failed: it was killed" in training.communicate()[0]
+    assert "failed   train en-de.baseline: it was killed" in status(project)
+    assert toy.stillhouse("prune", "--unfinished", cwd=project).returncode == 0
     assert toy.stillhouse("run", cwd=project).returncode == 0
     killed, _, resumed = training_log(project).partition("--- again at")
     assert "update 10: validation" in killed
@@ -122,13 +129,18 @@ def test_killed_job_resumes_to_the_same_model(project, training, unbroken):
 
 def test_restarted_head_waits_for_the_job_that_still_runs(project, training, unbroken):
     training.job.suspend()
+    watched = status(project)
     training.kill()
+    training.wait()
+    outlived = status(project)
     with subprocess.Popen(toy.command("run"), cwd=project, stderr=subprocess.DEVNULL) as second:
         try:
             wait_for(lambda: "waiting for it" in training_log(project))
         finally:
             training.job.resume()
     assert second.returncode == 0
+    assert all("running  train en-de.baseline" in each for each in (watched, outlived))
+    assert ("left" in watched, "No run is going on" in outlived) == (True, True)
     assert training_log(project).endswith("reused from the store\n")
     assert final_weights(project) == unbroken
 

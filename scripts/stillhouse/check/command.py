@@ -17,7 +17,7 @@ from stillhouse.graph.jobs import Graph
 from stillhouse.plan.speeds import Speeds
 from stillhouse.runtime.hardware import Compute
 from stillhouse.runtime.paths import ROOT
-from stillhouse.workflow import logs
+from stillhouse.status import notes
 from stillhouse.workflow.run_note import note_folder
 
 _NOT_STARTED = (
@@ -71,12 +71,9 @@ def _training_resources(options: Any) -> dict[str, str]:
 
 def _failures(graph: Graph) -> Iterator[tuple[str, str]]:
     """Give the cause and the log for each job that has its inputs and no result."""
-    failed = {
-        job: (cause, log) for log, (job, cause) in logs.failures(graph.folder / "logs").items()
-    }
+    failed = notes.failures(graph.folder / "logs")
     for job in graph.needed:
-        if str(job) in failed:
-            cause, log = failed[str(job)]
-            yield explained(UserError(cause), _NO_ROOM), f"log: {log}"
+        if note := failed.get(str(job)):
+            yield explained(UserError(note.failure), _NO_ROOM), f"log: {note.log}"
         elif not job.path.exists() and all(path.exists() for path in job.paths()):
             yield _NOT_STARTED, ""

@@ -11,30 +11,36 @@ from stillhouse.runtime.hardware import usable_cores
 from stillhouse.runtime.install import ensure_installed
 from stillhouse.runtime.paths import ROOT
 
-_NOT_A_WHOLE_RUN = """dryrun targets until omit_from report dag rulegraph filegraph d3dag summary
-    detailed_summary list_rules list_target_rules list_changes list_input_changes
-    list_params_changes list_untracked lint touch unlock delete_all_output delete_temp_output
-    cleanup_metadata conda_create_envs_only""".split()
+_SCROLL = "--scroll"
+_ON_MESSAGES = {_SCROLL, "--quiet", "-q", "--verbose", "--printshellcmds", "-p", "--debug-dag"}
+# Of Snakemake's options, those that say which experiment to run and on what, and ask for no more.
+_PLAIN = {"--configfile", "--config", "--directory", "-d", "--cores", "-c", "--profile", _SCROLL}
 
 
 def run(arguments: list[str]) -> int:
     """Run the workflow, and print the score table even if there was nothing to do."""
-    call = _Call(arguments)
+    call = _Call([word for word in arguments if word != _SCROLL])
+    from stillhouse.cluster.resources import is_cluster
     from stillhouse.graph.experiment import RESULTS, experiment_graph
     from stillhouse.store.survey import survey
-    from stillhouse.workflow.run import show_scores
+    from stillhouse.workflow.run import ran_whole, show_scores
 
-    whole = not any(getattr(call.options, name) for name in _NOT_A_WHOLE_RUN)
+    options = call.options
+    flags = {word.partition("=")[0] for word in arguments if word.startswith("-")}
+    if not (
+        flags & _ON_MESSAGES or options.dryrun or options.logger or is_cluster(options.executor)
+    ):
+        options.logger = ["stillhouse"]
     with chdir(call.folder):
         settings = call.settings()
         folder = RESULTS / str(settings.get("name"))
         if locked_out := [p for p in (Path(), folder) if p.exists() and not os.access(p, os.W_OK)]:
             graph = experiment_graph(settings)
-            if not (whole and survey(graph).is_finished(graph)):
+            if flags - _PLAIN or options.targets or not survey(graph).is_finished(graph):
                 raise UserError(f"{locked_out[0].absolute()} is read-only, and this run must write")
     if not locked_out and not call.execute():
         return 1
-    if whole:
+    if locked_out or ran_whole():
         show_scores(call.folder / folder)
     return 0
 

@@ -30,12 +30,12 @@ def requeued_before_time_limit(work: Path | None) -> Iterator[None]:
     if not (job and work and left):
         yield
         return
-    before, ended = _checkpoints(work), threading.Event()
+    before, ended = checkpoints_in(work), threading.Event()
 
     def requeue() -> None:
         wait = left - min(_MARGIN_SECONDS, left / 4)
         while not ended.wait(wait):
-            if _checkpoints(work) - before:
+            if checkpoints_in(work) - before:
                 log.info("near the time limit; queueing again to resume")
                 _ask_slurm("scontrol", "requeue", job)
                 return
@@ -48,7 +48,8 @@ def requeued_before_time_limit(work: Path | None) -> Iterator[None]:
         ended.set()
 
 
-def _checkpoints(work: Path) -> set[Path]:
+def checkpoints_in(work: Path) -> set[Path]:
+    """List the checkpoints in a job's `.work` folder."""
     return {file for pattern in _CHECKPOINTS for file in work.glob(pattern)}
 
 

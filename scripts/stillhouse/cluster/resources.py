@@ -42,7 +42,7 @@ def compute_for(job: Job, cluster: bool, local_gpus: int | None = None) -> Compu
     if job.rule == "decode" and gpu and not cluster and job.settings["sample"] is None:
         # A corpus's shards share the machine. Samples would depend on which GPU is free first.
         return Compute(hardware.threads, gpu, 1, max(1, local_gpus // job.settings["shards"]))
-    if job.rule not in ("train", "finetune"):
+    if not job.trains:
         return Compute(1 if job.rule == "translate" else hardware.threads, gpu)
     devices = 1 if hardware.devices == "auto" else hardware.devices
     if cluster or not gpu:

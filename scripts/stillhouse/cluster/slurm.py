@@ -68,6 +68,18 @@ def give_srun_the_conf() -> None:
         os.environ["PATH"] = f"{_OUR_SRUN.parent}{os.pathsep}{os.environ['PATH']}"
 
 
+def jobs_in_queue(ids: list[str]) -> set[str]:
+    """Give those of these jobs that Slurm still has in its queue."""
+    if not ids:
+        return set()
+    states = "--states=PENDING,CONFIGURING,RUNNING,COMPLETING,REQUEUED,REQUEUE_HOLD"
+    query = ["squeue", "--noheader", "--array", "--format=%i", states, f"--jobs={','.join(ids)}"]
+    try:
+        return set(subprocess.run(query, capture_output=True, text=True, timeout=5).stdout.split())
+    except (OSError, subprocess.SubprocessError):
+        return set()
+
+
 def mark_submissions() -> None:
     """Let the jobs that this process submits know that each has a Slurm job to itself."""
     os.environ[SUBMITTED_VARIABLE] = "1"

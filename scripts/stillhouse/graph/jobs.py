@@ -91,6 +91,11 @@ class Job:
         return self.published[0] if self.published else self.folder / "work" / self.rule / self.name
 
     @property
+    def trains(self) -> bool:
+        """Whether it trains a model."""
+        return self.rule in ("train", "finetune")
+
+    @property
     def outputs(self) -> Sequence[Path]:
         """All of its outputs."""
         return self.published or [self.path]
@@ -180,6 +185,14 @@ class Graph:
             if job.path in wanted:
                 wanted.update(job.paths())
         return [job for job in self.jobs.values() if job.path in wanted]
+
+    def downstream(self, outputs: Iterable[Path]) -> set[Path]:
+        """Give these outputs and all that are made from them."""
+        reached = set(outputs)
+        for job in self.jobs.values() if reached else []:
+            if not reached.isdisjoint(job.paths()):
+                reached.add(job.path)
+        return reached
 
     @property
     def lock(self) -> Path:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
+from textwrap import indent
 
 from tabulate import tabulate
 
@@ -10,19 +10,15 @@ from stillhouse.cluster.gpus import visible_gpus
 from stillhouse.cluster.resources import compute_for
 from stillhouse.graph import stages
 from stillhouse.graph.jobs import Graph, Job
+from stillhouse.plan.clock import Use, clock_seconds, duration
 from stillhouse.plan.costs import Costs
+from stillhouse.plan.reasons import why_trained
 from stillhouse.plan.sizes import is_wheel
 from stillhouse.plan.speeds import Speed
 from stillhouse.runtime.hardware import Compute, usable_cores
 from stillhouse.store.survey import survey
 
 _HEADERS = ["step", "to run", "reused", "CPU hours", "GPU hours", "disk MB"]
-
-
-class _Use(NamedTuple):
-    seconds: float
-    cores: int
-    gpus: int
 
 
 def describe_plan(
@@ -32,22 +28,22 @@ def describe_plan(
     cores = None if cluster else cores or usable_cores()
     gpus = 0 if cluster else len(visible_gpus()[:gpus])
     jobs = [job for job in graph.needed if not job.published]
-    stored = survey(graph, jobs).entries
+    found = survey(graph, jobs)
+    stored = found.entries
     online = [job for job in jobs if job.rule in ("fetch", "crawl") and not stored[job.path]]
     mirrored = {job.path: _mirrored(job) for job in online}
     costs = Costs(graph, stored | mirrored)
     totals: dict[str, list[float]] = defaultdict(lambda: [0] * 5)
-    to_run: dict[Job, _Use] = {}
+    to_run: dict[Job, Use] = {}
     for job in jobs:
         figures: list[float] = [0, 1, 0, 0, 0]
         if not stored[job.path]:
             compute = compute_for(job, cluster, gpus)
             cost = costs.of(job, compute)
-            ranks = compute.nodes * compute.processes
-            use = to_run[job] = _Use(cost.seconds, ranks * compute.threads, ranks * compute.gpu)
+            use = to_run[job] = Use.of(cost, compute)
             hours = use.seconds / 3600
             figures = [1, 0, hours * use.cores, hours * use.gpus, cost.disk_mb]
-        for row in (str(job) if job.rule in ("train", "finetune") else job.rule, "total"):
+        for row in (str(job) if job.trains else job.rule, "total"):
             totals[row] = [a + b for a, b in zip(totals[row], figures, strict=True)]
     rows = [
         [name, *figures] for name, figures in sorted(totals.items(), key=lambda t: t[0] == "total")
@@ -55,12 +51,16 @@ def describe_plan(
     lines = [tabulate(rows, _HEADERS, floatfmt=("", "", "", ".2f", ".2f", ".0f"))]
     if not to_run:
         return lines[0]
+    if reasons := why_trained(graph, found):
+        lines += ["", "Why these models are trained:"]
+        rows = [[job.name, "\n".join(why)] for job, why in reasons.items()]
+        lines += [indent(tabulate(rows, tablefmt="plain"), "  ")]
     texts = {path for job in jobs if job.rule in ("read", "extract") for path in job.paths()}
     unseen = [job for job in online if not mirrored[job.path] and job.path in texts]
     where = f"on {cores} core{'s' * (cores > 1)}" if cores else "and the waits in the queue"
     where += f" and {Compute(gpu=True, processes=gpus)}" * bool(gpus)
     about = "About" if all(map(is_wheel, unseen)) else "At least"
-    lines += ["", f"{about} {_duration(_clock_seconds(to_run, cores, gpus))} {where}."]
+    lines += ["", f"{about} {duration(clock_seconds(to_run, cores, gpus))} {where}."]
     lines += _on_speeds(costs.speeds.used)
     if unseen:
         counted = "guessed" if all(map(is_wheel, unseen)) else "not counted"
@@ -78,22 +78,6 @@ def _mirrored(job: Job) -> Path | None:
     if job.stage != stages.fetch:
         return None
     return find_in_mirrors(job.settings["origin"], Pin(job.settings["sha256"]))
-
-
-def _clock_seconds(jobs: dict[Job, _Use], cores: int | None, gpus: int) -> float:
-    """Time the longest chain of jobs, or the work for the cores or GPUs if that is more."""
-    ends: dict[Path, float] = {}
-    for job, use in jobs.items():
-        ends[job.path] = use.seconds + max((ends.get(p, 0) for p in job.paths()), default=0)
-    if not cores:
-        return max(ends.values())
-    on_cores = sum(use.seconds * min(use.cores, cores) for use in jobs.values() if not use.gpus)
-    on_gpus = sum(use.seconds * use.gpus for use in jobs.values())
-    return max(*ends.values(), on_cores / cores, on_gpus / max(1, gpus))
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds / 60:.1f} minutes" if seconds < 2 * 3600 else f"{seconds / 3600:,.1f} hours"
 
 
 def _on_speeds(used: list[Speed | None]) -> list[str]:

@@ -1,13 +1,18 @@
 """Progress lines for long work: plain lines that read the same on a terminal and in a log."""
 
 import logging
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 INTERVAL_SECONDS = 20.0
+ATTEMPT_BEGINS = "\n--- again at"  # in a job's log, each attempt but the first
+WATCHED_VARIABLE = "STILLHOUSE_WATCHED"  # set for the jobs of a run that displays their progress
+_WITH_TOTAL = re.compile(r"([\d,]+) of ([\d,]+) [\w ]+, (-?[\d.]+) min left")
+_WITH_RATE = re.compile(r"[\d,]+ [\w ]+, [\d,]+ a second")
 
 log = logging.getLogger("stillhouse")
 
@@ -52,6 +57,23 @@ class Progress:
             log.info(f"{done:,} of {total:,} {self._unit}, {minutes:.1f} min left{note}")
         else:
             log.info(f"{done:,} {self._unit}, {rate:,.0f} a second{note}")
+
+
+class Report(NamedTuple):
+    """A line that `Progress` has logged, and the times that follow from it."""
+
+    text: str
+    seconds_left: float | None = None
+    whole_seconds: float | None = None  # for all of the task, at the present rate
+
+
+def read_report(line: str) -> Report | None:
+    """Read a line of a log, if it tells how far a task is."""
+    if found := _WITH_TOTAL.search(line):
+        done, total, minutes = (float(each.replace(",", "") or 0) for each in found.groups())
+        left = max(0, minutes * 60)
+        return Report(line, left, left * total / (total - done) if done < total else None)
+    return Report(line) if _WITH_RATE.search(line) else None
 
 
 def track(items: Iterable[T], unit: str = "lines", total: int | None = None) -> Iterator[T]:

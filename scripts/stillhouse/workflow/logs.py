@@ -1,4 +1,4 @@
-"""A job's log, and the notes beside it that say whether the job is running or why it failed."""
+"""Send a job's output to its log, and its progress to the terminal too."""
 
 import logging
 import os
@@ -11,49 +11,32 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from stillhouse.errors import UserError
-from stillhouse.runtime.progress import log, report_to_stderr
-
-_RUNNING, _FAILED = ".running", ".failed"
-_KILLED = "it was killed (out of memory, out of time, or cancelled)"
+from stillhouse.graph.jobs import Job
+from stillhouse.runtime.progress import (
+    ATTEMPT_BEGINS,
+    WATCHED_VARIABLE,
+    log,
+    read_report,
+    report_to_stderr,
+)
+from stillhouse.status.notes import note_failure, noted_as_running
 
 
 @contextmanager
-def logged(title: str, log_file: Path) -> Iterator[None]:
-    """Send all output to the log, and progress to the terminal too. Exit if the block fails."""
-    running, failed = (Path(f"{log_file}{suffix}") for suffix in (_RUNNING, _FAILED))
-    with _output_to(log_file, title):
+def logged(job: Job, log_file: Path) -> Iterator[None]:
+    """Log the block as an attempt at this job. If it fails, note why and exit."""
+    with _output_to(log_file, job), noted_as_running(str(job), log_file):
         try:
-            failed.unlink(missing_ok=True)
-            running.write_text(title)
             yield
+            return
         except Exception as error:
             plain = isinstance(error, UserError | OSError)
             cause = str(error) if plain else f"{type(error).__name__}: {error}"
             log.error(f"failed: {cause}")
             if not isinstance(error, UserError):
                 traceback.print_exc()
-            failed.write_text(f"{title}\n{cause}")
-            running.unlink(missing_ok=True)
-            sys.exit(1)
-    running.unlink(missing_ok=True)
-
-
-def failures(logs: Path) -> dict[Path, tuple[str, str]]:
-    """Give each failed job's title and cause, by its log. Call it when no job is running."""
-    found = {}
-    for note in _notes(logs):
-        title, _, cause = note.read_text().partition("\n")
-        found[note.with_suffix("")] = title, cause or _KILLED
-    return found
-
-
-def forget_failures(logs: Path) -> None:
-    for note in _notes(logs):
-        note.unlink(missing_ok=True)
-
-
-def _notes(logs: Path) -> list[Path]:
-    return sorted(note for suffix in (_RUNNING, _FAILED) for note in logs.glob(f"*/*{suffix}"))
+            note_failure(str(job), log_file, cause)
+    sys.exit(1)
 
 
 def _lasting(log_file: Path) -> Path:
@@ -66,15 +49,21 @@ def _lasting(log_file: Path) -> Path:
 
 
 @contextmanager
-def _output_to(log_file: Path, title: str) -> Iterator[None]:
+def _output_to(log_file: Path, job: Job) -> Iterator[None]:
+    def is_news(record: logging.LogRecord) -> bool:
+        """Pass what a status does not show: warnings, and how a model validates."""
+        return record.levelno > logging.INFO or (job.trains and not read_report(str(record.msg)))
+
     with os.fdopen(os.dup(2), "w") as terminal, _lasting(log_file).open("a") as file:
         if file.tell():
-            print(f"\n--- again at {time.ctime()} on {platform.node()}", file=file, flush=True)
+            print(f"{ATTEMPT_BEGINS} {time.ctime()} on {platform.node()}", file=file, flush=True)
         for descriptor in (1, 2):  # libraries in C write there too
             os.dup2(file.fileno(), descriptor)
         report_to_stderr()
         echo = logging.StreamHandler(terminal)
-        echo.setFormatter(logging.Formatter(f"  {title}: %(message)s"))
+        echo.setFormatter(logging.Formatter(f"  {job}: %(message)s"))
+        if WATCHED_VARIABLE in os.environ:
+            echo.addFilter(is_news)
         log.addHandler(echo)
         yield
         log.removeHandler(echo)

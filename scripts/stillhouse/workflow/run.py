@@ -1,9 +1,10 @@
 """One run of Snakemake on an experiment: what happens before its first job and after its last."""
 
+import platform
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
@@ -21,12 +22,18 @@ from stillhouse.graph.jobs import Graph
 from stillhouse.graph.tables import NOTICES, REPORT_FILE
 from stillhouse.runtime.install import ensure_installed
 from stillhouse.runtime.locks import locked
+from stillhouse.status import notes
+from stillhouse.status.agenda import Agenda, agenda_file
+from stillhouse.status.display import DISPLAY
+from stillhouse.status.states import Watcher
 from stillhouse.store.claims import claiming
 from stillhouse.store.entries import Store
+from stillhouse.store.lineage import last_trained, record_lineages
 from stillhouse.store.survey import Survey, survey
-from stillhouse.workflow import logs, outputs
+from stillhouse.workflow import outputs
 from stillhouse.workflow.requests import Requests
 from stillhouse.workflow.run_note import RunNote, note_folder
+from stillhouse.workflow.selection import named, selected
 from stillhouse.workflow.until import restart_if_until_would_stall
 
 Builder = Callable[[Mapping[str, Any]], Graph]
@@ -51,13 +58,21 @@ def load_run(workflow: Any, config: dict[str, Any], build: Builder = experiment_
     return _RUNS[key]
 
 
+def ran_whole() -> bool:
+    """Say whether this process has run for all of an experiment's results."""
+    return any(run.is_whole for run in _RUNS.values())
+
+
 class Run:
+    """The state that a Snakefile's rules and handlers share."""
+
     def __init__(self, workflow: Any, settings: dict[str, Any], graph: Graph) -> None:
         self.graph, self.requests = graph, Requests(workflow, graph)
         self.config = note_folder(graph.folder.name)
         self.config.mkdir(parents=True, exist_ok=True)
         self._workflow, self._settings = workflow, settings
         self._started, self._held = time.time(), ExitStack()
+        self.is_whole = False  # whether it has set out to make all of the results
         self._current: set[Path] | None = None
         slurm.keep_slurm_conf()
         if workflow.remote_exec:
@@ -77,6 +92,7 @@ class Run:
 
     def finish(self) -> None:
         """Give up the store entries that the results no longer need, and print any new scores."""
+        DISPLAY.stop()
         report = self.graph.folder / REPORT_FILE
         if report.exists() and report.stat().st_mtime >= self._started:
             with _plain_errors():
@@ -89,7 +105,7 @@ class Run:
             return RunNote.read(self.graph.folder.name)
         options = self._workflow.dag_settings
         names = [*options.forcerun, *(options.targets if options.forcetargets else [])]
-        forced = self.graph.jobs if options.forceall else self._named(names)
+        forced = self.graph.jobs if options.forceall else named(self._workflow, self.graph, names)
         return RunNote(uuid.uuid4().hex, self._settings, sorted(map(str, forced)))
 
     def install(self, cluster: bool) -> None:
@@ -106,27 +122,60 @@ class Run:
                 download_comet(job.arguments["name"], job.arguments["folder"])
 
     def show_failures(self) -> None:
-        for log, (job, cause) in logs.failures(self.graph.folder / "logs").items():
-            print(f"\nerror: {job} failed: {cause}\n  log: {log}", file=sys.stderr, flush=True)
+        """Print the cause and the log of each job that has failed."""
+        DISPLAY.stop()
+        for job, note in notes.failures(self.graph.folder / "logs").items():
+            message = f"\nerror: {job} failed: {note.failure}\n  log: {note.log}"
+            print(message, file=sys.stderr, flush=True)
 
     def _bring_in_line(self) -> set[Path]:
         """Find the outputs that are up to date, and make Snakemake see the others as outdated."""
         workflow, graph = self._workflow, self.graph
         graph.check_user_files(lambda p: any(r.is_producer(str(p)) for r in workflow.rules))
         if self.requests.executing:
-            until = {word: self._named([word]) for word in workflow.dag_settings.until}
+            until = {word: named(workflow, graph, [word]) for word in workflow.dag_settings.until}
             restart_if_until_would_stall(workflow, graph, until)
             self._lock()
         found = survey(graph)
         if self.requests.executing:
-            self._claim(found)
-            self.note.write(graph.folder.name)
-            outputs.clear_outdated(graph, found.current)
-            logs.forget_failures(graph.folder / "logs")
+            self._clear_the_way(found)
             if self.requests.cluster or self.note.forced or not found.is_finished(graph):
                 self._prepare()
         outputs.set_times(graph, found.current, self.config)
+        if self.requests.executing:
+            self._announce(found)
         return found.current
+
+    def _clear_the_way(self, found: Survey) -> None:
+        """Record this run, and remove what the last one left that is out of date."""
+        graph = self.graph
+        self._claim(found)
+        self.note.write(graph.folder.name)
+        earlier = last_trained(graph.folder)
+        outputs.clear_outdated(graph, found.current)
+        record_lineages(graph, found, earlier)
+        notes.forget_failures(graph.folder / "logs")
+
+    def _announce(self, found: Survey) -> None:
+        """Write the run's agenda, and start the display if the logger plugin wants it."""
+        graph, cluster = self.graph, self.requests.cluster
+        jobs, forced = selected(self._workflow, graph), set(map(Path, self.note.forced))
+        done = found.current - graph.downstream(forced)
+        to_run = [job for job in jobs if job.path not in done]
+        agenda = Agenda(
+            self._settings,
+            done=[str(job) for job in jobs if job.path in done],
+            to_run=list(map(str, to_run)),
+            stored=[str(j) for j in to_run if found.entries.get(j.path) and j.path not in forced],
+            host=platform.node(),
+            cluster=cluster,
+            cores=None if cluster else self._workflow.cores,
+            gpus=self.requests.local_gpus,
+        )
+        agenda.write(graph.folder)
+        self.is_whole = {job.path for job in jobs}.issuperset(graph.targets)
+        if DISPLAY.wanted:
+            DISPLAY.begin(Watcher(graph, agenda) if to_run else None)
 
     def _claim(self, found: Survey) -> None:
         """Tell the store which of its entries this experiment needs."""
@@ -140,6 +189,7 @@ class Run:
         self.graph.folder.mkdir(parents=True, exist_ok=True)
         waiting = f"another run is writing {self.graph.folder}; waiting for it to end"
         self._held.enter_context(locked(self.graph.lock, waiting))
+        agenda_file(self.graph.folder).unlink(missing_ok=True)
 
     def _prepare(self) -> None:
         """Check the site and install what the jobs need, before any is submitted."""
@@ -153,17 +203,6 @@ class Run:
                 "on several nodes; use `--executor slurm`, or one node"
             )
         self.install(requests.cluster)
-
-    def _named(self, names: Iterable[str]) -> set[Path]:
-        """Give the outputs of the jobs that an option names, by their rules or by their files."""
-        rules = [rule for rule in self._workflow.rules if rule.name in names]
-        files = {Path(name).absolute() for name in names}
-        return {
-            job.path
-            for job in (self.graph.jobs.values() if files else [])
-            if any(path.absolute() in files for path in job.outputs)
-            or any(rule.is_producer(str(job.path)) for rule in rules)
-        }
 
 
 @cache

@@ -23,7 +23,7 @@ def run_rule(snakemake: Any) -> None:
     job = replace(job, arguments=job.arguments | snakemake.params.settings | inputs)
     compute = compute_from(snakemake.resources, snakemake.threads)
     gpus, name = snakemake.resources.get("local_gpus", 0), job.folder.name
-    with logged(str(job), Path(snakemake.log[0])), claimed_gpus(gpus):
+    with logged(job, Path(snakemake.log[0])), claimed_gpus(gpus):
         note = RunNote.read(name)
         run_job(
             job,

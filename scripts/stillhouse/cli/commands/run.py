@@ -10,4 +10,7 @@ def add_parsers(commands: Commands) -> None:
         ("check", "try training, resuming and decoding on your hardware, and measure its speed"),
     ):
         usage = f"stillhouse {name} [CONFIG] [snakemake options]"
-        commands.add_parser(name, help=summary, description=summary, usage=usage)
+        command = commands.add_parser(name, help=summary, description=summary, usage=usage)
+        if name == "run":
+            scroll = "show Snakemake's own messages in place of the status"
+            command.add_argument("--scroll", action="store_true", help=scroll)

@@ -1,0 +1,1 @@
+"""What a run is doing: the notes that it leaves, and their display."""
