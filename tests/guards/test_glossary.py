@@ -30,10 +30,13 @@ def test_terms_come_out_as_given_from_a_model_that_knows_better(english, taught,
 
 
 def test_model_reads_a_hint_and_may_inflect_the_term(english):
-    reply, terms = "Открой папку", {"folder": "папка"}
+    def reply(text):
+        return "Открой папку" if "папка" in text else "Открой каталог"
+
+    terms = {"folder": "папка", "open": "открой"}
     translator, read = echoing(english, reply, terms, taught="copying", target="ru", **LONG)
-    assert translator.translate(["Open the folder"]) == [reply]
-    assert read == ["Open the\x0e folder\x0f папка\x10"]
+    assert translator.translate(["Open the folder"]) == ["Открой папку"]
+    assert read == ["Open the folder", "Open the\x0e folder\x0f папка\x10"]
 
 
 def test_term_is_found_in_a_script_without_spaces(english):

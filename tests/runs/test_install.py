@@ -156,3 +156,7 @@ def test_install_from_git_translates_without_torch_or_fairseq(models, tmp_path):
     assert subprocess.check_output(command, input="red dog sleeps .\n", encoding="utf-8") == (
         "rot hund schläft .\n"
     )
+    page = toy.write(tmp_path / "page.html", ["<p>red <b>dog</b> sleeps .</p>"])
+    terms = toy.write(tmp_path / "terms.tsv", ["English\tGerman", "dog\tKöter"])
+    found = subprocess.check_output([*command, page, "--glossary", terms], encoding="utf-8")
+    assert "<b>Köter</b>" in found

@@ -1,6 +1,7 @@
 """Augment a corpus, so that a model trained on it copes with real input."""
 
 from collections.abc import Iterator
+from math import isqrt
 from pathlib import Path
 from random import Random
 
@@ -17,7 +18,9 @@ from stillhouse.text.casing import CASING_FILE, usual_forms
 from stillhouse.text.lines import Row, sample_lines, write_lines
 
 _ALIGNED_PAIRS, _CASING_PAIRS = 100_000, 300_000
-_MOST_PAIRS = 2_000_000  # a larger corpus gets no more added pairs than one of this size
+# Copying takes many examples, but not a fixed share of a large corpus. Past this size, the added
+# pairs grow only with its square root.
+_SMALL_CORPUS = 20_000
 
 
 def augment_corpus(
@@ -44,7 +47,9 @@ def augment_corpus(
             (shares.terms, lessons.with_terms),
             (shares.single_words, lambda: _single_word(words, langs, random)),
         ):
-            yield from (draw() for _ in range(round(share * min(size, _MOST_PAIRS))))
+            yield from (
+                draw() for _ in range(round(share * min(size, isqrt(size * _SMALL_CORPUS))))
+            )
 
     def rows() -> Iterator[Row]:
         yield from (_varied(pair, langs, shares, random) for pair in track(pairs(), total=size))

@@ -52,7 +52,7 @@ class Shortlist(Settings):
 
 
 class Robust(Settings):
-    """The share of training pairs that is augmented in each way."""
+    """The share of pairs augmented in each way. Past 20,000 pairs, added ones grow as the root."""
 
     upper_case: Share = 0.02
     """Both sides in capitals."""
@@ -62,11 +62,11 @@ class Robust(Settings):
     """A source word is mistyped."""
     no_full_stop: Share = 0.2
     """Neither side has its final punctuation."""
-    spans: Share = 0.25
+    spans: Share = 0.5
     """A pair is added with numbers, names, URLs or placeholders on both sides."""
-    tags: Share = 0.05
+    tags: Share = 0.1
     """A pair is added with inline tags around words that translate each other."""
-    terms: Share = 0.06
+    terms: Share = 0.1
     """A pair is added whose source has hints, as a glossary gives them."""
     single_words: Share = 0.02
     """A word and its translation are added as a pair."""

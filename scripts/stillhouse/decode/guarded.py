@@ -1,6 +1,7 @@
 """Decode with guards: check each translation, and decode again only the lines that fail."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -23,8 +24,10 @@ from stillhouse.text.words import has_letter
 Ranks = list[list[Translation]]  # for each rank of a search, a translation of every line
 Decode = Callable[[list[str]], Ranks]
 
+_Failures = dict[int, dict[int, list[Item]]]  # by line and rank, the items that were lost
+
 MOST_TAGS = 500  # in one sentence or element
-_MAY_BE_ADDED = re.compile(r"[%{}<>$&@\\]|://|www\.")
+_MAY_BE_ADDED = re.compile(r"[%{}<>$&@\\\ufffd]|://|www\.")
 _LONGEST_SHOWN = 2  # digits of a number that a first repair leaves to the model, to inflect by
 
 
@@ -50,17 +53,15 @@ class Guards:
         lines = {n: self._prepared(text) for n, text in enumerate(texts) if self._needs_care(text)}
         requests = texts.copy()
         for number, line in lines.items():
-            requests[number] = self._request(line)
+            requests[number] = line.text if self._is_read_whole(line) else ""
         ranks = decode(requests)
-        pending = {}
-        for number, text in enumerate(texts):
-            if line := lines.get(number):
-                if failed := self._first_check(line, ranks, number, bool(requests[number])):
-                    pending[number] = failed
-            else:
-                for rank in ranks:
-                    if _MAY_BE_ADDED.search(rank[number].text):
-                        rank[number] = self._without_additions(rank[number], text)
+        for rank in ranks:
+            for number, translation in enumerate(rank):
+                if number not in lines and _MAY_BE_ADDED.search(translation.text):
+                    rank[number] = self._without_additions(translation, texts[number])
+        pending = self._failures(lines, ranks)
+        if self._has_terms and self._info.taught == "copying":
+            pending = self._hint(lines, pending, ranks, decode)
         self._repair(lines, pending, ranks, decode_again)
         for number, line in lines.items():
             for rank in ranks if any(line.frame) else []:
@@ -93,39 +94,54 @@ class Guards:
         is_prose = has_letter(spans.spliced(text, [(item.start, item.end, "") for item in items]))
         return _Line(text, items, Frame(before, after, key, capitals), is_prose)
 
-    def _request(self, line: _Line) -> str:
-        """Return what the model reads first. That is nothing if it reads only stand-ins."""
-        if not line.is_prose or (line.items and self._info.taught == "stand-ins"):
-            return ""
-        terms = [item for item in line.items if item.kind == "term"]
-        return marks.hinted(line.text, terms) if terms and self._info.taught else line.text
+    def _is_read_whole(self, line: _Line) -> bool:
+        """Say whether the model first reads a line as it is. Some read only stand-ins for spans."""
+        return line.is_prose and not (line.items and self._info.taught == "stand-ins")
 
-    def _first_check(
-        self, line: _Line, ranks: Ranks, number: int, decoded: bool
-    ) -> dict[int, list[Item]]:
-        """Check a line's translations, and return by rank the items that each failed one lacks."""
-        failed = {}
+    def _failures(self, lines: dict[int, _Line], ranks: Ranks) -> _Failures:
+        """Check these lines' translations, and mend those that need no model for it."""
+        failures: _Failures = defaultdict(dict)
         for index, rank in enumerate(ranks):
-            if not line.is_prose:
-                rank[number] = Translation(_as_written(line), True)
-                continue
-            if has_only_the_same_placeholders(line.text, line.items, rank[number].text):
-                continue
-            check = self._check(line, rank[number].text)
-            if not check.passed and (text := check.with_right_separators()) != rank[number].text:
-                rank[number] = rank[number]._replace(text=text, verdict=Verdict.REPAIRED)
-                check = self._check(line, text)
-            if not line.items:
-                rank[number] = self._without_additions(rank[number], line.text)
-            elif not check.passed or check.adds_a_number():
-                found = zip(line.items, check.places, strict=True)
-                failed[index] = [item for item, place in found if decoded and not place]
-        return failed
+            for number, line in lines.items():
+                if not line.is_prose:
+                    rank[number] = Translation(_as_written(line), True)
+                elif not self._is_read_whole(line):
+                    failures[number][index] = []
+                elif not line.items:
+                    rank[number] = self._without_additions(rank[number], line.text)
+                elif not has_only_the_same_placeholders(line.text, line.items, rank[number].text):
+                    rank[number], check = self._with_right_separators(rank[number], line)
+                    if not check.passed or check.adds_a_number():
+                        failures[number][index] = check.lost
+        return failures
+
+    def _with_right_separators(
+        self, translation: Translation, line: _Line
+    ) -> tuple[Translation, Check]:
+        check = self._check(line, translation.text)
+        if (text := check.with_right_separators()) == translation.text:
+            return translation, check
+        return translation._replace(text=text, verdict=Verdict.REPAIRED), self._check(line, text)
+
+    def _hint(
+        self, lines: dict[int, _Line], pending: _Failures, ranks: Ranks, decode: Decode
+    ) -> _Failures:
+        """Decode the lines that lack a term again, with hints, and return what still fails."""
+        hinted = {}
+        for number, failed in pending.items():
+            lost = {item for items in failed.values() for item in items if item.kind == "term"}
+            if lost:
+                hinted[number] = marks.hinted(lines[number].text, sorted(lost))
+        for rank, translations in zip(ranks, decode(list(hinted.values())), strict=True):
+            for number, translation in zip(hinted, translations, strict=True):
+                rank[number] = translation
+        others = {number: failed for number, failed in pending.items() if number not in hinted}
+        return others | self._failures({number: lines[number] for number in hinted}, ranks)
 
     def _repair(
         self,
         lines: dict[int, _Line],
-        pending: dict[int, dict[int, list[Item]]],
+        pending: _Failures,
         ranks: Ranks,
         decode: Decode,
     ) -> None:

@@ -29,8 +29,8 @@ def is_positional(placeholder: str) -> bool:
 
 
 def syntax_characters(is_format_string: bool) -> str:
-    """Return the characters that would break markup, or a format string, if a model added them."""
-    return "<>%" if is_format_string else "<>"
+    """Return what a model must not add: what breaks markup or a format string, and broken bytes."""
+    return "<>\ufffd" + "%" * is_format_string
 
 
 def has_only_the_same_placeholders(source: str, items: Sequence[Item], translation: str) -> bool:
@@ -60,7 +60,12 @@ class Check:
         """Whether every item is there, in its order and nesting, and no span is added."""
         is_format_string = any(item.kind == "placeholder" for item in self._items)
         is_tidy = _is_tidy(self._source, self._text, is_format_string)
-        return None not in self.places and not self.added and self._in_order() and is_tidy
+        return not self.lost and not self.added and self._in_order() and is_tidy
+
+    @property
+    def lost(self) -> list[Item]:
+        """The items that the translation lacks."""
+        return [item for item, place in zip(self._items, self.places, strict=True) if not place]
 
     @property
     def added(self) -> list[Span]:
@@ -71,21 +76,19 @@ class Check:
         return [span for span in added if span.start not in self._inside_codes]
 
     def adds_a_number(self) -> bool:
-        """Say whether the source has numbers and the translation more.
+        """Say whether the source has numbers or codes, and the translation more digits.
 
         That is no proof of a fault, as `May` is `5月` in Chinese, but a reason to try again.
         """
-        has_numbers = any(item.kind == "number" for item in self._items)
+        has_numbers = any(item.kind in ("number", "code") for item in self._items)
         return has_numbers and any(map(str.isdigit, self._unclaimed))
 
     def with_right_separators(self) -> str:
         """Return the translation, with numbers rewritten that have only their separators wrong."""
         changes, rest = [], self._unclaimed
-        for item, place in zip(self._items, self.places, strict=True):
-            if place or not item.digits:
-                continue
-            if found := _number_at(item.digits, any_separators(item.digits), rest):
-                changes.append((*found, item.digits))
+        for digits in (item.digits for item in self.lost if item.digits):
+            if found := _number_at(digits, any_separators(digits), rest):
+                changes.append((*found, digits))
                 rest = _without(rest, [found])
         return spliced(self._text, changes)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stillhouse.errors import UserError
 from stillhouse.guards.item import Item
-from stillhouse.text.languages import is_language, language_names, same_language
+from stillhouse.text.languages import base_language, is_language, same_language
 from stillhouse.text.lines import normalise, read_lines
 from stillhouse.text.spans import LATIN
 from stillhouse.text.words import word_places
@@ -77,7 +77,11 @@ def _names(heading: str, lang: str, role: str) -> bool:
     roles = {"source": ["source", "term"], "target": ["target", "translation"]}.get(role, [])
     if heading.lower() in roles or (is_language(heading) and same_language(heading, lang)):
         return True
-    return heading.lower() in language_names(lang)
+    from babel import Locale, localedata
+
+    code = base_language(lang)
+    readers = [Locale(each) for each in ("en", code) if localedata.exists(each)]
+    return heading.lower() in {reader.languages.get(code, code).lower() for reader in readers}
 
 
 def _words(term: str) -> tuple[str, ...]:

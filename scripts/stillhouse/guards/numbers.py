@@ -28,6 +28,11 @@ _LABEL_WORDS = {
     *("version", "versions", "release", "v", "section", "sections", "chapter", "paragraph"),
     *("figure", "table", "rule", "article", "clause", "step", "§", "#"),
 }
+# At the start of a sentence these have a capital, and are no names.
+_BEFORE_QUANTITIES = set(
+    """A An The Its Their About Around Almost Nearly Roughly Approximately Only Just Some Another
+    Over Under From At In On By For With After Within Every Add Use Wait""".split()
+)
 
 
 class NumberReader:
@@ -133,7 +138,13 @@ def _is_label(text: str, before: str, after: str, source: Conventions) -> bool:
     previous, following = _WORD_BEFORE.search(before), _WORD_AFTER.match(after)
     if (previous and previous[1] in _LABEL_WORDS) or re.search(r"[^\W\d][-_]$", before):
         return True
-    if any(word and len(word[1]) > 1 and word[1] in source.units for word in (previous, following)):
+    words = [word[1] for word in (previous, following) if word]
+    if any(
+        word in source.units and (len(word) > 3 or sum(map(str.isupper, word)) > 1)
+        for word in words
+    ):
+        return False  # a short unit, such as `in`, is too often a plain word
+    if previous and previous[1] in _BEFORE_QUANTITIES:
         return False
     if not before.strip():  # a heading's number
         return bool(following and following[1][0].isupper()) or after[:1] == "."
