@@ -13,6 +13,7 @@ from stillhouse.corpus.funnel import COUNTS_FILE
 from stillhouse.report import plots
 from stillhouse.report.counts import write_counts
 from stillhouse.report.funnels import read_funnels
+from stillhouse.report.page import learning_curves
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -57,3 +58,14 @@ def test_funnels_are_headed_by_corpora_whatever_their_names(project):
     assert "before web" in [step.remark for step in steps]
     assert (steps[0].kept, steps[0].total, steps[0].dropped[0]["samples"]) == (7, 10, ["=x"])
     assert list(funnels[1].branches) == ["", "The de text by itself"]
+
+
+def test_learning_curve_has_the_training_loss_between_validations(finished):
+    trained = list((finished / "results/toy/work/train").iterdir())
+    curves = learning_curves("en-de", ["teacher", "untrained"], trained)
+    assert list(curves) == ["teacher"]
+    loss = plots.learning(curves).axes[0].lines[0].get_ydata()
+    assert len(loss) > len(curves["teacher"].validation) and loss[-1] < loss[0]
+    without_loss = curves["teacher"].validation.drop(columns="loss")
+    figure = plots.learning({"stock": curves["teacher"]._replace(validation=without_loss)})
+    assert list(figure.axes[1].lines[0].get_ydata()) == list(without_loss.bleu)

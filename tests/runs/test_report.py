@@ -1,13 +1,14 @@
 """The report, in a real browser."""
 
 import shutil
-from itertools import pairwise
 
 import pytest
 import toy
 from playwright.sync_api import sync_playwright
 
 from stillhouse.report.formats import read_table
+from stillhouse.report.page import side_by_side
+from stillhouse.score.evaluate import OUTPUT_FILE
 
 MARKUP = '<img src=x onerror="document.title=1"></p><script>document.title=2</script>'
 ARABIC, JAPANESE = "الكلب يركض في الحديقة.", "犬が公園を走っている。"
@@ -83,11 +84,16 @@ def test_search_finds_any_script_and_each_runs_in_its_direction(page):
     ]
 
 
-def test_largest_differences_come_first(page):
-    labels = [item.locator("span").all_text_contents()[2:] for item in page.locator("li").all()]
-    gaps = [abs(int(one.split()[-1]) - int(other.split()[-1])) for one, other in labels]
-    assert gaps[0] > 0
-    assert all(earlier >= later - 2 for earlier, later in pairwise(gaps))
+def test_largest_differences_come_first(corpus, folder):
+    reference = ["ein Hund", "eine Katze", "ein Vogel"]
+    outputs = {"good": reference, "poor": ["ein Hund", "eine Tatze", "xyz"]}
+    for name, lines in outputs.items():
+        toy.write((made := folder(name)) / OUTPUT_FILE, lines)
+    test = corpus("test", ["de", "en"], [[line, "source"] for line in reference])
+    systems = {name: made.with_name(name) for name in outputs}
+    compared = side_by_side({"source": "en", "target": "de"}, test, systems)
+    assert [number for number, *_ in compared["lines"]] == [3, 2, 1]
+    assert compared["lines"][0][3] == [("ein Vogel", 100), ("xyz", 0)]
 
 
 def test_print_has_whole_tables_and_ten_lines(page):

@@ -69,10 +69,10 @@ def write_report(
         figures = {"lengths": plots.lines(series, "words in the source", "BLEU")} if series else {}
         if len(of_pair["efficiency"]):
             figures["pareto"] = plots.pareto(of_pair["efficiency"])
-        if curves := _curves(pair["pair"], leading, models):
+        if curves := learning_curves(pair["pair"], leading, models):
             figures["curves"] = plots.learning(curves)
         images = {kind: drawn(figure, f"{pair['pair']}.{kind}") for kind, figure in figures.items()}
-        compared = _side_by_side(pair, test, {n: texts[n] for n in leading[:2]})
+        compared = side_by_side(pair, test, {n: texts[n] for n in leading[:2]})
         gain = distillation_gain(of_pair["efficiency"], needs, partial(_p_value, pair, test, texts))
         sections.append(
             {**pair, "answer": answer, "distillation": gain, "images": images, "compared": compared}
@@ -119,20 +119,20 @@ def _leading(answer: Row, scores: pd.DataFrame, systems: list[str]) -> list[str]
     return [name for name in names if name in systems][:_MOST_SYSTEMS]
 
 
-def _curves(pair: str, systems: list[str], models: list[Path]) -> dict[str, plots.Curves]:
+def learning_curves(pair: str, systems: list[str], models: list[Path]) -> dict[str, plots.Curves]:
     """Read the learning curves of those systems that were trained."""
     folders = {model.name: model for model in models}
     curves = {}
     for system in systems:
         if folder := folders.get(f"{pair}.{system}") or folders.get(system):
-            record: Any = read_model_info(folder).training[0]
+            record = read_model_info(folder).training[0]
             if record["validation"]:
                 training = pd.DataFrame(record.get("training_loss", []), columns=["update", "loss"])
                 curves[system] = plots.Curves(training, pd.DataFrame(record["validation"]))
     return curves
 
 
-def _side_by_side(pair: Row, test: Path, systems: dict[str, Path]) -> Row:
+def side_by_side(pair: Row, test: Path, systems: dict[str, Path]) -> Row:
     """Set translations side by side, with the lines whose chrF differs most first."""
     source, reference = (list(column_of(test, pair[side])) for side in ("source", "target"))
     outputs = [list(read_lines(folder / OUTPUT_FILE)) for folder in systems.values()]

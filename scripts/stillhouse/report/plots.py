@@ -124,12 +124,13 @@ def learning(curves: Mapping[str, Curves]) -> Figure:
     figure = Figure((6.4, 5.2), layout="constrained")
     losses, bleu = figure.subplots(2, sharex=True, height_ratios=(3, 2))
     for number, (name, (training, validation)) in enumerate(curves.items()):
+        validation = validation.reindex(columns=["update", "loss", "bleu"])  # either may be absent
         colour, updates = f"C{number}", validation["update"]
         marks = {"color": colour, "marker": _MARKERS[number], "markersize": 5}
         smooth = training.loss.astype(float).rolling(_SMOOTHED, min_periods=1, center=True).mean()
         losses.plot(training["update"], smooth, color=colour, linewidth=1.2)
         losses.plot(updates, validation.loss, linestyle=":", **marks)
-        bleu.plot(updates, validation.reindex(columns=["bleu"]), ":", label=name, **marks)
+        bleu.plot(updates, validation.bleu, ":", label=name, **marks)
     keys = losses.plot([], [], "-", [], [], ":o", color="grey", markersize=5)
     losses.legend(keys, ["training, smoothed", "validation"], frameon=False, fontsize="small")
     losses.set(ylabel="loss, bits a piece")
