@@ -161,6 +161,13 @@ def test_lost_tags_go_around_the_words_that_they_held(english, taught, line):
     assert translated(english, line, careless, taught=taught) == wanted
 
 
+def test_numbers_that_meet_do_not_become_one(english):
+    def reply(text):
+        return careless(text.replace(" cat sees", ""))
+
+    assert translated(english, "dog 200 cat sees 400", reply) == "hund 200, 400"
+
+
 def test_code_element_is_not_translated(english):
     line = "dog sees <code>red cat %s</code>"
     assert translated(english, line, word_for_word) == "hund sieht <code>red cat %s</code>"

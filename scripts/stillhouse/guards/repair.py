@@ -20,6 +20,7 @@ from stillhouse.text.words import FINAL_PUNCTUATION, has_letter
 
 _FIRST_MARK = 0xF0000
 _MARK = re.compile("[\U000f0000-\U0010ffff]")
+_NEIGHBOURS = re.compile(rf"({_MARK.pattern}|\d(?= ?{_MARK.pattern})) ?(?=({_MARK.pattern}|\d))")
 _DIGITS = re.compile(r"\d+")
 _CONTROL = re.compile("[\x00-\x1f]")
 _MOST_STAND_INS = len(marks.NUMBERS + marks.OTHERS)
@@ -73,7 +74,7 @@ class Attempt:
         for phrase, translation in zip(self._phrases, phrases, strict=True):
             phrase.translation = translation.rstrip(FINAL_PUNCTUATION) or translation
         whole = self._completed(text)
-        tagged = project(whole, self._outermost)
+        tagged = self._numbers_apart(project(whole, self._outermost))
         if spaced:
             mark = _MARK.pattern
             tagged = re.sub(
@@ -87,6 +88,18 @@ class Attempt:
             return self._hidden[mark[0]].written if is_first else "…"
 
         return _MARK.sub(written, tagged), whole == text
+
+    def _numbers_apart(self, text: str) -> str:
+        """Put a comma between two numbers that meet, as `200 400` would read as one."""
+
+        def gap(pair: re.Match[str]) -> str:
+            first, second = (
+                self._hidden[m].written if m in self._hidden else m for m in pair.groups()
+            )
+            meet = first[-1].isdigit() and second[0].isdigit()
+            return f"{pair[1]}, " if meet and pair[0] + pair[2] not in self._text else pair[0]
+
+        return _NEIGHBOURS.sub(gap, text)
 
     def _hide(
         self, line: str, items: list[Item], paired: list[Element]
