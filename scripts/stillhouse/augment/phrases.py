@@ -84,7 +84,7 @@ def word_translations(pairs: Sequence[AlignedPair]) -> dict[str, Counter[str]]:
 
 def usual_translations(counts: dict[str, Counter[str]]) -> list[Row]:
     """List the words that have one usual translation, each with that translation."""
-    found = []
+    found: list[Row] = []
     for word, targets in counts.items():
         ((best, count),) = targets.most_common(1)
         is_usual = count >= max(_LEAST_COUNT, _LEAST_SHARE * targets.total())

@@ -105,7 +105,7 @@ def framed(translation: str, frame: Frame, held: Sequence[tuple[int, int]], lang
 
 def _add_key(parts: list[str], key: str) -> None:
     """Mark the same letter in the even parts, else the first; a script without case gets `(_S)`."""
-    sign, letter = key
+    sign, letter = key[0], key[1]
     same = re.escape(letter)
     for pattern in (rf"(?i)\b{same}", f"(?i){same}", _LETTER):
         for index in range(0, len(parts), 2):
