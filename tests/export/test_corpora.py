@@ -87,6 +87,17 @@ def test_corpus_stored_only_with_others_loses_duplicates_and_test_lines(
     assert rows == [f"{toy.in_german(line)}\t{line}" for line in new]
 
 
+def test_another_config_is_named_before_or_after_the_kind(here, printed):
+    listed = printed("export")
+    (here / "config.yaml").rename(here / "o.yaml")
+    for command in (
+        "--configfile o.yaml",
+        "corpus --configfile o.yaml",
+        "--configfile o.yaml corpus",
+    ):
+        assert printed(f"export {command}") == listed
+
+
 def test_nothing_is_replaced_unasked(here, printed):
     toy.write(here / "c.de", ["mine"])
     assert "c.de exists already" in refusal("export corpus real --out c.{lang}")

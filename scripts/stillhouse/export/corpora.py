@@ -72,8 +72,8 @@ class Corpora:
             raise UserError(f"{name}: choose {' or '.join(choices)}")
         if not (ready := next(filter(self._is_ready, fitting), None)):
             raise UserError(
-                f"{name} has not been made as the config now describes it; "
-                f"{self._project.run_command} makes what its systems use"
+                f"{name} has not been made for {' and '.join(fitting[0].langs)} as the config now "
+                f"describes it; {self._project.run_command} makes what its systems use"
             )
         return ready
 

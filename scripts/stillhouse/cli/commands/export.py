@@ -1,5 +1,7 @@
 """`stillhouse export`: write a corpus or a model for another tool."""
 
+import argparse
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,7 +13,7 @@ from stillhouse.errors import UserError
 def add_parsers(commands: Commands) -> None:
     summary = "write a corpus as text or TMX, or a model as an Argos package"
     export = commands.add_parser("export", help=summary, description=summary)
-    export.set_defaults(command=lambda: corpus(None, None, None, None, False))
+    export.set_defaults(command=corpus)
     kinds = export.add_subparsers(metavar="KIND", help="without one, the corpora are listed")
 
     summary = "a cleaned, back-translated or distilled corpus"
@@ -21,7 +23,6 @@ def add_parsers(commands: Commands) -> None:
     text.add_argument("--out", metavar="FILE", help=out)
     langs = "its languages, source first, if there is a choice"
     text.add_argument("--langs", nargs="+", type=language, metavar="LANG", help=langs)
-    text.add_argument("--configfile", type=Path, metavar="CONFIG", help="default: config.yaml")
     text.set_defaults(command=corpus)
 
     summary = "a model as a package for Argos Translate and LibreTranslate"
@@ -31,12 +32,24 @@ def add_parsers(commands: Commands) -> None:
     splitter = "MiniSBD's sentence splitter for the source language, for a server without internet"
     model.add_argument("--splitter", type=Path, metavar="FILE.onnx", help=splitter)
     model.set_defaults(command=argos)
+    for command in (export, text):
+        command.add_argument(
+            "--configfile",
+            type=Path,
+            default=argparse.SUPPRESS,
+            metavar="CONFIG",
+            help="default: config.yaml",
+        )
     for command in (text, model):
         command.add_argument("--force", action="store_true", help="replace files that exist")
 
 
 def corpus(
-    name: str | None, out: str | None, langs: list[str] | None, configfile: Path | None, force: bool
+    name: str | None = None,
+    out: str | None = None,
+    langs: list[str] | None = None,
+    configfile: Path | None = None,
+    force: bool = False,
 ) -> None:
     """Write a corpus of the experiment, or without a name list those that it has."""
     from stillhouse.runtime.install import ensure_installed
@@ -70,7 +83,7 @@ def corpus(
         log.info(f"Wrote {lines_in(folder):,} lines of {' and '.join(offer.langs)}")
 
 
-def argos(model: Path, out: Path, splitter: Path | None, force: bool) -> None:
+def argos(model: Path, out: Path, splitter: Path | None, force: bool, **_: object) -> None:
     """Write a model folder as an Argos package."""
     from stillhouse.runtime.install import ensure_installed
 
@@ -92,3 +105,5 @@ def _make_room(files: Iterable[Path], force: bool) -> None:
         if file.exists() and not force:
             raise UserError(f"{file} exists already; --force replaces it")
         file.parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(file.parent, os.W_OK):
+            raise UserError(f"{file}: its folder is read-only")
