@@ -21,7 +21,11 @@ def differing_settings(one: Side, other: Side) -> dict[str, list[Any]]:
         first = dict(_flat(_of_origin(one.origin, other.origin))) | first
         second = dict(_flat(_of_origin(other.origin, one.origin))) | second
     values = {name: [first.get(name), second.get(name)] for name in first | second}
-    return {name: both for name, both in values.items() if both[0] != both[1]}
+    # A stock fairseq model describes its shape in a hundred other terms than ours.
+    unlike = {name for name in first.keys() ^ second.keys() if name.startswith("model.")}
+    return {
+        name: both for name, both in values.items() if both[0] != both[1] and name not in unlike
+    }
 
 
 def _of_model(model: Path) -> dict[str, Any]:
