@@ -12,6 +12,7 @@ from sacrebleu import corpus_bleu
 
 from stillhouse.config.json_schema import json_schema
 from stillhouse.config.load import parse_experiment
+from stillhouse.config.sweep import expand_sweeps
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
 from stillhouse.report.formats import markdown, read_table
@@ -98,6 +99,18 @@ def test_mistake_is_named_once(config, message):
     with pytest.raises(UserError, match=re.escape(message)) as refusal:
         parse_experiment(config)
     assert "\n" not in str(refusal.value)
+
+
+def test_flags_of_a_stock_recipe_are_swept():
+    config = toy.config(systems={"s": {"data": "real", "fairseq": {"arch": "lstm", "lr": [1, 2]}}})
+    EDITOR.validate(config)
+    systems, _ = expand_sweeps(config["systems"])
+    assert {name: each["fairseq"] for name, each in systems.items()} == {
+        "s.lr-1": {"arch": "lstm", "lr": 1},
+        "s.lr-2": {"arch": "lstm", "lr": 2},
+    }
+    with pytest.raises(UserError, match="put a list under a key"):
+        expand_sweeps({"s": {"fairseq": ["--arch", "lstm"]}})
 
 
 def test_editor_checks_each_value():

@@ -117,7 +117,7 @@ def test_argos_takes_the_packaged_splitter(installed, models, tmp_path):
     ("changes", "options", "message"),
     [
         ({"engine": "fairseq"}, "", "only CTranslate2"),
-        ({"hub": {"start": "de"}}, "", "Hugging Face tokenizer"),
+        ({"hub": {"start": "de"}}, "", "one SentencePiece model"),
         ({"translates": False}, "", "language model"),
         ({"source": "de-CH"}, "", "one code, de"),
         ({}, "--splitter absent.onnx", "absent.onnx"),

@@ -55,6 +55,14 @@ def test_card_names_a_pretrained_starting_point_without_its_place(project, model
         assert str(project) not in file.read_text() and str(models) not in file.read_text()
 
 
+def test_stock_recipe_is_described_by_its_flags_and_not_by_our_estimates():
+    flags = "--arch lstm --optimizer adam --lr 0.01 --max-tokens 512 --max-update 5"
+    pasted = f"cd /home/me && fairseq-train {flags}"
+    config = toy.config(systems={"paper": {"fairseq": pasted, "data": "real"}})
+    found = origin_of(parse_experiment(config), "paper", [])["systems"]["paper"]
+    assert (found["fairseq"], found.keys() & {"model", "training"}) == (flags, set())
+
+
 def corpus_as_described(**source):
     config = toy.one_system()
     config["corpora"]["real"] = source

@@ -106,4 +106,4 @@ def _score_row(metric: str, a: dict[str, Any], b: dict[str, Any]) -> list[str]:
 
 
 def _value(value: object) -> str:
-    return "-" if value is None else in_words(value)
+    return "-" if value is None else in_words(value) or "[]"

@@ -8,8 +8,18 @@ from stillhouse.compare.sides import Side
 from stillhouse.config.origin import Origin
 from stillhouse.model.folder import read_model_info, size_mb
 
-_DECODING = "engine weights beam sample shortlist guards iterations fusion fusion_weight".split()
-_IN_MODEL_FILE = {"model", "training", "ensemble", "export", *_DECODING} - {"weights", "shortlist"}
+_DECODING = (
+    "engine",
+    "weights",
+    "beam",
+    "sample",
+    "shortlist",
+    "guards",
+    "fusion",
+    "fusion_weight",
+)
+# The keys of a system's config whose effect `model.json` has in full.
+_IN_MODEL_FILE = "model training fairseq ensemble export engine beam sample guards".split()
 
 
 def differing_settings(one: Side, other: Side) -> dict[str, list[Any]]:
@@ -45,7 +55,7 @@ def _of_origin(origin: Origin, other: Origin) -> dict[str, Any]:
     """Give a system's config, with those of its corpora and helpers that the other has too."""
     system, *helpers = origin["systems"].items()
     settings = {key: value for key, value in system[1].items() if key not in _IN_MODEL_FILE}
-    settings["weights of"] = settings.pop("weights", None)
+    settings["weights of"] = settings.pop("weights", None)  # `weights` is their type here
     shared = list(other["systems"])[1:]
     return settings | {
         "systems": {name: each for name, each in helpers if name in shared},

@@ -60,7 +60,7 @@ def _short_forms(expand: Callable[[Any], Any], full: JsonSchemaValue) -> Iterato
 
 
 def _allow_sweeps(parts: dict[str, Any]) -> None:
-    """Let each setting under `model` and `training` also be a list of its values."""
+    """Let each setting under `model`, `training` and `fairseq` also be a list of its values."""
 
     def or_list(setting: JsonSchemaValue) -> JsonSchemaValue:
         notes = {key: value for key, value in setting.items() if key in ("description", "default")}
@@ -74,6 +74,9 @@ def _allow_sweeps(parts: dict[str, Any]) -> None:
                 setting["additionalProperties"] = or_list(setting["additionalProperties"])
             else:
                 settings[name] = or_list(setting)
+    for form in parts["Trained"]["properties"]["fairseq"]["anyOf"]:
+        if "additionalProperties" in form:
+            form["additionalProperties"] = or_list(form["additionalProperties"])
     parts["Trained"]["properties"]["model"]["anyOf"][-1] = parts["Shape"]["properties"]["preset"]
 
 

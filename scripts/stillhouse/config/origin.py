@@ -1,6 +1,7 @@
 """Describe where a system comes from in the config's terms, fit to be given away with its model."""
 
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any, TypedDict
@@ -72,6 +73,9 @@ def _system(experiment: Experiment, name: str) -> dict[str, Any]:
     system = experiment.systems[name]
     settings = _changed(system)
     if isinstance(system, Trained):
+        if system.recipe:  # then `model` and `training` are only estimates
+            settings = {k: v for k, v in settings.items() if k not in ("model", "training")}
+            settings["fairseq"] = shlex.join(_shareable(system.recipe.flags))
         settings["data"] = [
             entry if isinstance(entry, str) else describe_data(entry, entry.corpora)
             for entry in system.data

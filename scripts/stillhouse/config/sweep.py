@@ -1,4 +1,4 @@
-"""Turn each system that has lists of values under `model` or `training` into a system for each."""
+"""Turn each system that has lists of values in its settings into a system for each value."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from stillhouse.errors import UserError
 from stillhouse.runtime.digests import json_sha256
 
 MOST_SYSTEMS = 64  # in one sweep
-SECTIONS = ("model", "training")
+SECTIONS = ("model", "training", "fairseq")
 # The settings whose one value is a list. Only a list of lists sweeps them.
 _LIST_SETTINGS = {
     name for name, field in Training.model_fields.items() if get_origin(field.annotation) is list
@@ -58,7 +58,9 @@ def _lists_of(name: object, system: object) -> dict[Key, list[Any]]:
         where = f"config: systems.{name}.{'.'.join(key)}"
         if not values:
             raise UserError(f"{where}: a sweep needs at least one value")
-        if key == ("training",) or any(isinstance(value, Mapping) for value in values):
+        if key in [("training",), ("fairseq",)] or any(
+            isinstance(value, Mapping) for value in values
+        ):
             raise UserError(
                 f"{where}: to sweep, put a list under a key, as in `rate: [0.002, 0.004]`"
             )

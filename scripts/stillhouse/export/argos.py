@@ -6,17 +6,15 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import langcodes
+from sentencepiece import sentencepiece_model_pb2
 
 from stillhouse.errors import UserError
 from stillhouse.model.folder import read_model_info
-from stillhouse.subwords.vocabulary import MODEL_FILE
+from stillhouse.subwords.vocabulary import MODEL_FILE, TARGET_MODEL_FILE
 from stillhouse.text.languages import base_language, likely_script, variety
 from stillhouse.text.lines import atomic
 
 SUFFIX = ".argosmodel"
-# Protobuf merges what is appended: `normalizer_spec {remove_extra_whitespaces: true}`. Argos gives
-# SentencePiece the text as it was typed, and our models have never seen a run of spaces.
-_COLLAPSE_SPACES = b"\x1a\x02\x20\x01"
 
 
 def write_argos(model: Path, out: Path, splitter: Path | None = None) -> None:
@@ -26,8 +24,11 @@ def write_argos(model: Path, out: Path, splitter: Path | None = None) -> None:
         raise UserError(f"{model} is a language model, which cannot translate")
     if info.engine != "ctranslate2":
         raise UserError(f"{model} runs on {info.engine}, and Argos runs only CTranslate2 models")
-    if info.hub:
-        raise UserError(f"{model} has a Hugging Face tokenizer; distil a student from it for Argos")
+    if info.hub or (model / TARGET_MODEL_FILE).exists():
+        raise UserError(
+            f"Argos needs one SentencePiece model for both languages, which {model} lacks; "
+            "distil a student from it"
+        )
     if splitter and splitter.suffix != ".onnx":
         raise UserError(f"{splitter} is not one of MiniSBD's .onnx models")
     (source, source_name), (target, target_name) = map(argos_language, (info.source, info.target))
@@ -45,7 +46,7 @@ def write_argos(model: Path, out: Path, splitter: Path | None = None) -> None:
     config = json.loads((model / "config.json").read_text())
     if info.tag:  # Argos cannot put a tag before the source, but CTranslate2 can
         config |= {"add_source_bos": True, "bos_token": info.tag}
-    copied = {f"model/{f.name}": f for f in (model / "model.bin", *model.glob("*vocabulary.json"))}
+    copied = {f"model/{f.name}": f for f in (model / "model.bin", *model.glob("*vocabulary.*"))}
     copied |= {file.name: file for file in model.glob("README.md")}
     copied |= {f"minisbd/{splitter.name}": splitter} if splitter else {}
     folder = f"translate-{source}_{target}"  # so a later package for this pair takes its place
@@ -55,10 +56,16 @@ def write_argos(model: Path, out: Path, splitter: Path | None = None) -> None:
     ):
         package.writestr(f"{folder}/metadata.json", json.dumps(metadata, indent=1))
         package.writestr(f"{folder}/model/config.json", json.dumps(config, indent=1))
-        subwords = (model / MODEL_FILE).read_bytes() + _COLLAPSE_SPACES
-        package.writestr(f"{folder}/sentencepiece.model", subwords)
+        package.writestr(f"{folder}/sentencepiece.model", _collapsing_spaces(model / MODEL_FILE))
         for name, file in copied.items():
             package.write(file, f"{folder}/{name}")
+
+
+def _collapsing_spaces(subwords: Path) -> bytes:
+    """Make a SentencePiece model read a run of spaces as one. Argos does not normalise text."""
+    proto = sentencepiece_model_pb2.ModelProto.FromString(subwords.read_bytes())  # type: ignore[attr-defined]
+    proto.normalizer_spec.remove_extra_whitespaces = True
+    return bytes(proto.SerializeToString())
 
 
 def argos_language(lang: str) -> tuple[str, str]:

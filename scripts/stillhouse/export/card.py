@@ -12,6 +12,7 @@ from stillhouse.corpus.funnel import read_outcomes
 from stillhouse.model.folder import INFO_FILE, read_model_info, size_mb
 from stillhouse.runtime.paths import RESOURCES
 from stillhouse.store.entries import Store
+from stillhouse.subwords.vocabulary import TARGET_MODEL_FILE
 from stillhouse.text.lines import atomic
 
 CARD_FILE, ORIGIN_FILE = "README.md", "origin.json"
@@ -53,6 +54,7 @@ def publish_model(
         name=name,
         info=read_model_info(model),
         size=size_mb(model),
+        target_subwords=(model / TARGET_MODEL_FILE).exists(),
         origin=origin,
         data=data,
         corpora=_sizes(cleaned, shards),

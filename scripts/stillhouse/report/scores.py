@@ -76,7 +76,10 @@ def _show_sweeps(table: pd.DataFrame) -> dict[str, pd.Series]:
     if "sweep" not in table:
         return {}
     keys = [key for key in table.columns if key.startswith(SECTIONS)]
-    columns = {key.rpartition(".")[2]: table[key].map(as_word, na_action="ignore") for key in keys}
+    titles = [key.rpartition(".")[2] for key in keys]
+    titles = titles if len(set(titles)) == len(keys) else keys
+    cells = (table[key].map(as_word, na_action="ignore") for key in keys)
+    columns = dict(zip(titles, cells, strict=True))
     return columns | {title: figures(table[name]) for title, name in _VALID_TITLES.items()}
 
 
