@@ -5,6 +5,7 @@ import re
 
 import pytest
 import toy
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft7Validator
@@ -13,10 +14,11 @@ from sacrebleu import corpus_bleu
 from stillhouse.config.json_schema import json_schema
 from stillhouse.config.load import parse_experiment
 from stillhouse.config.sweep import expand_sweeps
+from stillhouse.config.yaml_file import read_yaml
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
 from stillhouse.report.formats import markdown, read_table
-from stillhouse.report.scores import show_scores
+from stillhouse.report.scores import show_scores, write_scores
 
 EDITOR = Draft7Validator(json.loads(json_schema()))
 
@@ -141,3 +143,23 @@ def test_added_value_trains_one_model_and_the_table_says_which_to_choose(finishe
     shown = (finished_copy / "results/toy/scores.md").read_text()
     assert re.search(rf"\| +{toy.LEARNS['updates']} \| +\*\*{long.valid_bleu:.1f}\*\* \|", shown)
     assert markdown(show_scores(table)) == shown  # as the report makes it
+
+
+def test_language_model_is_chosen_by_its_lowest_perplexity_over_seeds(folder, tmp_path):
+    found = {"a": 9, "a.seed2": 30, "b": 12, "b.seed2": 14}
+    folders = [folder(name) for name in found]
+    for each in folders:
+        (each / "scores.json").write_text(json.dumps({"perplexity": found[each.name]}))
+    named = [{"pair": "en-de", "system": name} for name in found]
+    rows = [row | {"test": "t", "of": row["system"][0]} for row in named]
+    sweeps = {name: {"sweep": "lm", "model.width": name} for name in "ab"}
+    out = [tmp_path / name for name in ("s.tsv", "s.md", "s.tex")]
+    write_scores(out, folders, rows, None, sweeps, folders, named)
+    assert list(read_table(out[0]).query("chosen").system) == ["b", "b.seed2"]
+    assert "**12.0**" in out[1].read_text()
+
+
+def test_example_in_the_docs_is_a_grid_of_four(tmp_path):
+    (text,) = re.findall("```yaml\n(.*?)```", (ROOT / "docs/compare.md").read_text(), re.DOTALL)
+    example = read_yaml(toy.write(tmp_path / "c.yaml", [text.replace("captions", "real")]))
+    assert len(parse_experiment(toy.config(**example)).sweep("trial")) == 4

@@ -63,7 +63,7 @@ def write_argos(model: Path, out: Path, splitter: Path | None = None) -> None:
 
 def _collapsing_spaces(subwords: Path) -> bytes:
     """Make a SentencePiece model read a run of spaces as one. Argos does not normalise text."""
-    proto = sentencepiece_model_pb2.ModelProto.FromString(subwords.read_bytes())  # type: ignore[attr-defined]
+    proto = sentencepiece_model_pb2.ModelProto.FromString(subwords.read_bytes())
     proto.normalizer_spec.remove_extra_whitespaces = True
     return bytes(proto.SerializeToString())
 
