@@ -9,6 +9,7 @@ import toy
 from stillhouse.graph import stages
 from stillhouse.plan.describe import describe_plan
 from stillhouse.plan.reasons import why_trained
+from stillhouse.store.lineage import record_lineages
 from stillhouse.store.survey import survey
 
 
@@ -64,6 +65,15 @@ def test_added_corpus_is_named(here):
     config["corpora"]["more"] = {"path": "data/test.{lang}"}
     config["systems"]["baseline"]["data"].append("more")
     assert reasons(here, config)["en-de.baseline"] == ["it now depends on the text more.de-en"]
+
+
+def test_held_out_set_that_the_first_run_drew_is_no_change(project, monkeypatch):
+    monkeypatch.chdir(project)
+    config = toy.one_system(toy.BRIEF) | {"valid": {"holdout": "real", "size": 40}}
+    graph = toy.graph_of(project, config)
+    record_lineages(graph, survey(graph), {})
+    toy.build(project, config, until="package")
+    assert reasons(project, config | {"seed": 2}) == {"en-de.baseline": ["seed: 1 -> 2"]}
 
 
 def test_new_stage_version_is_named(here, monkeypatch):

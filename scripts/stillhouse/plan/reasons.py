@@ -13,7 +13,7 @@ from stillhouse.store.survey import Survey
 
 _MOST_REASONS, _LONGEST_VALUE = 6, 60
 _CONFIG_KEYS = {"shape": "model", "uses": "data", "rules": "clean"}  # by a stage's argument
-_GONE = "its entry in the store, or one that it was made from, is gone or was computed again"
+_GONE = "its stored result, or one that it was made from, is gone or has changed"
 
 
 def why_trained(graph: Graph, found: Survey) -> dict[Job, list[str]]:
@@ -77,7 +77,7 @@ def _changed_files(old: Lineage, new: Lineage) -> Iterator[str]:
     """List the files whose content has changed, come or gone. A new name alone is no change."""
     for name, checksum in new["files"].items():
         if name in old["files"]:
-            if old["files"][name] != checksum:
+            if old["files"][name] not in (checksum, None):
                 yield f"{name} has changed"
         elif checksum not in old["files"].values():
             yield f"it now reads {name}"

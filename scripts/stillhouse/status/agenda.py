@@ -1,7 +1,7 @@
 """What a run has set out to do. It writes that down as it begins, for `status` to read."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,4 +34,4 @@ class Agenda:
             return None
 
     def write(self, folder: Path) -> None:
-        write_json(agenda_file(folder), asdict(self))
+        write_json(agenda_file(folder), vars(self))

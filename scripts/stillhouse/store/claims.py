@@ -9,7 +9,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -89,7 +89,7 @@ class Claims:
         return store.root / _REGISTER / f"{json_sha256(self.folder)[:32]}.json"
 
     def save(self, store: Store) -> None:
-        write_json(self.file(store), asdict(self))
+        write_json(self.file(store), vars(self))
 
     def entries(self) -> set[str]:
         """Name all the entries that are claimed."""

@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
 
+from stillhouse.corpus.kept_sets import KEPT_SETS
+from stillhouse.graph import stages
 from stillhouse.graph.jobs import Graph, Job
 from stillhouse.runtime.digests import json_sha256
 from stillhouse.runtime.paths import RESOURCES
@@ -28,7 +30,7 @@ class Lineage(TypedDict):
     """All that leads to a model, back to the user's files and to other models."""
 
     steps: dict[str, Step]  # by the job's title, with the model's own first
-    files: dict[str, str | None]  # each one's checksum, unless a rule has yet to write it
+    files: dict[str, str | None]  # each one's checksum, unless it has yet to be written
     models: dict[str, str]  # a checksum of each one's own lineage
 
 
@@ -44,6 +46,8 @@ def lineages(graph: Graph, found: Survey) -> dict[Job, Lineage]:
                 if not (maker := graph.jobs.get(path)):
                     name = path.name if path.is_relative_to(RESOURCES) else str(path)
                     lineage["files"][name] = found.checksum(path) if path.exists() else None
+                elif maker.stage == stages.draw_held_out:  # later runs read the set from there
+                    lineage["files"][maker.settings["keep_as"]] = None
                 elif maker.trains:
                     lineage["models"][str(maker)] = identity(maker)
                 elif str(maker) not in lineage["steps"]:
@@ -71,8 +75,9 @@ def record_lineages(graph: Graph, found: Survey, earlier: dict[str, Lineage]) ->
 
 
 def _content(lineage: Lineage) -> list[object]:
-    """Give a lineage without its names, which a result does not depend on."""
-    return [list(part.values()) for part in (lineage["steps"], lineage["files"], lineage["models"])]
+    """Give a lineage without its names, and without the held-out sets that its run may draw."""
+    files = [sha for name, sha in lineage["files"].items() if KEPT_SETS not in Path(name).parents]
+    return [list(lineage["steps"].values()), files, list(lineage["models"].values())]
 
 
 def _file(folder: Path) -> Path:

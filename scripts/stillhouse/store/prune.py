@@ -12,7 +12,7 @@ from pathlib import Path
 from stillhouse.errors import UserError
 from stillhouse.graph import stages
 from stillhouse.graph.jobs import Graph
-from stillhouse.runtime.locks import is_locked
+from stillhouse.runtime.locks import is_locked, locked
 from stillhouse.store.claims import (
     Claims,
     belongs_to_project,
@@ -64,16 +64,16 @@ class Pruner:
         unused = Unused(self._store)
         needed = self._needed(unused)
         for folder in sorted(self._store.root.glob("[!.]*/*")):
-            if not _OURS.fullmatch(folder.name) or folder.is_symlink() or not folder.is_dir():
+            if not _OURS.fullmatch(folder.name) or short_name(folder) in needed:
                 continue
-            if is_locked(folder.with_suffix(".lock")):
+            if is_locked(folder.with_suffix(".lock")) or folder.is_symlink() or not folder.is_dir():
                 continue
             if folder.suffix == ".work":
                 if not _can_resume(folder):
                     unused.folders.append(folder)
                 elif short_name(folder.with_suffix("")) not in needed:
                     (unused.folders if self._unfinished else unused.unfinished).append(folder)
-            elif short_name(folder) not in needed:
+            else:
                 ours = self._store.holds_only_job_files(folder)
                 (unused.folders if ours else unused.touched).append(folder)
         return unused
@@ -94,11 +94,17 @@ class Pruner:
                     folder.rename(trash / uuid.uuid4().hex)  # so that no half of an entry is left
                     if short_name(lock.with_suffix("")) not in needed:
                         lock.unlink(missing_ok=True)
-        freed = bytes_freed([trash])
-        for file in filter(Path.is_file, trash.rglob("*")):
-            store.checksum_note(file).unlink(missing_ok=True)
-        if trash.exists():
-            shutil.rmtree(trash)
+        return self._empty(trash)
+
+    def _empty(self, trash: Path) -> int:
+        """Delete what this prune or an interrupted one has set aside, and count the bytes."""
+        with locked(trash.with_suffix(".lock"), "another prune is deleting; waiting for it"):
+            folders = list(trash.glob("*"))
+            freed = bytes_freed(folders)
+            for folder in folders:
+                for file in filter(Path.is_file, folder.rglob("*")):
+                    self._store.checksum_note(file).unlink(missing_ok=True)
+                shutil.rmtree(folder)
         return freed
 
     def _needed(self, unused: Unused, save: bool = False) -> set[str]:
