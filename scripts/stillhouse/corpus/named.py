@@ -2,12 +2,13 @@
 
 import copy
 import difflib
+import gc
 import json
 import logging
 import re
 import shutil
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import chdir
+from contextlib import AbstractContextManager, chdir
 from fnmatch import fnmatch
 from itertools import permutations
 from pathlib import Path
@@ -47,10 +48,14 @@ class Located(NamedTuple):
     columns: list[int] = []
 
 
+def index_lock(library: str) -> AbstractContextManager[object]:
+    """Lock a library's index. Each fills a cache on first use, and none expects company."""
+    return locked(user_cache() / f"{library}.lock")
+
+
 def locate(library: str, name: str, langs: list[str], codes: Codes | None = None) -> Located:
     """Look a corpus up in its library's index. `codes` overrides its code for a language."""
-    # Each library fills a cache of its own on first use, and none expects company.
-    with locked(user_cache() / f"{library}.lock"):
+    with index_lock(library):
         return {"opus": _opus, "mtdata": _mtdata, "sacrebleu": _sacrebleu}[library](
             name, langs, codes or {}
         )
@@ -104,7 +109,7 @@ def _members(archive: File, pattern: str, scratch: Path) -> list[File]:
     raise UserError(f"{archive.name} has no file {pattern}")
 
 
-def _choose(
+def choose_codes(
     title: str, langs: list[str], offered: Collection[tuple[str, ...]], overrides: Codes
 ) -> tuple[tuple[str, ...], list[str]]:
     """Return the offered codes that stand for `langs`, and our spelling of each."""
@@ -167,31 +172,47 @@ def _opus(name: str, langs: list[str], overrides: Codes) -> Located:
         names = [f"{corpus}/{version}" for version in versions] or index.run_corpora_query({})
         raise _unknown("OPUS", name, names)
     offered: dict[tuple[str, ...], Any] = {(row["source"], row["target"]): row for row in rows}
-    codes, ours = _choose(f"OPUS's {name}", langs, offered, overrides)
+    codes, ours = choose_codes(f"OPUS's {name}", langs, offered, overrides)
     return Located([offered[codes]["url"]], ours, members=[f"*.{code}" for code in codes])
 
 
-def _mtdata(name: str, langs: list[str], overrides: Codes) -> Located:
+def mtdata_entries() -> list[Any]:
+    """Load mtdata's index, which it builds on first use."""
     logging.disable(logging.WARNING)  # it logs each of many thousand language codes
+    gc.disable()  # collecting among its many objects would take most of the time
     try:
         with chdir(user_cache()):  # it imports any `mtdata*.py` in the current folder
             from mtdata.index import INDEX
     finally:
+        gc.enable()
         logging.disable(logging.NOTSET)
+    return list(INDEX.entries.values())
 
-    def title(did: Any) -> str:
-        return f"{did.group}-{did.name}-{did.version}"
 
-    offered = {tuple(map(str, d.langs)): e for d, e in INDEX.entries.items() if title(d) == name}
-    if not offered:
-        raise _unknown("mtdata", name, map(title, INDEX.entries))
-    codes, ours = _choose(f"mtdata's {name}", langs, offered, overrides)
-    entry = offered[codes]
-    urls = [entry.url] if isinstance(entry.url, str) else list(entry.url)
+def mtdata_title(entry: Any) -> str:
+    """Return an entry's id without its languages."""
+    return f"{entry.did.group}-{entry.did.name}-{entry.did.version}"
+
+
+def mtdata_format(entry: Any) -> str:
+    """Return the format that an entry is read as, or raise a `UserError` if it has no reader."""
+    two_files = not isinstance(entry.url, str) and len(entry.url) == 2
     ending = re.sub(r"\.?(gz|bz2|xz)$", "", entry.in_ext or entry.ext)
-    kind = _MTDATA_FORMATS.get(ending.rpartition(".")[2], "txt" if len(urls) == 2 else None)
+    kind = _MTDATA_FORMATS.get(ending.rpartition(".")[2], "txt" if two_files else None)
     if not kind or entry.ext == "hfds":
         raise UserError(f"{entry.did} is stored as {ending}; get it with `mtdata get`")
+    return kind
+
+
+def _mtdata(name: str, langs: list[str], overrides: Codes) -> Located:
+    entries = mtdata_entries()
+    offered = {tuple(map(str, e.did.langs)): e for e in entries if mtdata_title(e) == name}
+    if not offered:
+        raise _unknown("mtdata", name, map(mtdata_title, entries))
+    codes, ours = choose_codes(f"mtdata's {name}", langs, offered, overrides)
+    entry = offered[codes]
+    urls = [entry.url] if isinstance(entry.url, str) else list(entry.url)
+    kind = mtdata_format(entry)
     columns = list(entry.cols or range(len(codes))) if kind == "tsv" else []
     return Located(urls, ours, kind, list(entry.in_paths or []), columns)
 
@@ -205,7 +226,7 @@ def _sacrebleu(name: str, langs: list[str], overrides: Codes) -> Located:
     test_set = copy.copy(DATASETS[name])
     test_set.maybe_download = lambda: _fill_sacrebleu_cache(test_set)  # type: ignore[method-assign]
     offered = {tuple(pair.split("-", 1)): pair for pair in test_set.langpairs}
-    codes, ours = _choose(f"sacreBLEU's {name}", langs, offered, overrides)
+    codes, ours = choose_codes(f"sacreBLEU's {name}", langs, offered, overrides)
     try:
         source = test_set.get_source_file(offered[codes])
         return Located([source, test_set.get_reference_files(offered[codes])[0]], ours)
