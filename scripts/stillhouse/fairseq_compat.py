@@ -37,5 +37,10 @@ with mock.patch.object(dataclasses, "dataclass", _hashable_dataclass):
 _layers = importlib.import_module("fairseq.modules.transformer_layer")
 _layers.TransformerEncoderLayerBase.can_use_fastpath = property(lambda _: False, lambda *_: None)
 
+# The CRF layer's only use of NumPy is `np.float`, which is gone.
+vars(importlib.import_module("fairseq.modules.dynamic_crf_layer"))["np"] = argparse.Namespace(
+    float=float
+)
+
 # The plain containers in fairseq's checkpoints. `weights_only` stays on for everything else.
 torch.serialization.add_safe_globals([argparse.Namespace, collections.defaultdict, dict])

@@ -83,6 +83,12 @@ def test_recipe_has_a_row_a_record_and_an_export(paper):
     assert set(scores.engine[["paper", "fast"]]) == {"ctranslate2"}
     (record,) = read_model_info(model(paper, "paper")).training
     assert (record["model"]["arch"], record["compute"]["updates"]) == ("transformer", 300)
+    learnt = [
+        each
+        for name, each in weights(model(paper, "paper")).items()
+        if name.endswith((".weight", ".bias"))
+    ]
+    assert record["parameters"] == sum({each.data_ptr(): each.numel() for each in learnt}.values())
     assert record["training_loss"][-1][1] < record["training_loss"][0][1] / 2
     assert read_model_info(model(paper, "fast")).weights == "int8"
 
@@ -207,6 +213,35 @@ def test_other_architectures_run_on_fairseq(project, flags):
     assert set(words) <= {*toy.GERMAN, "."}
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--arch bart_base",
+        "--arch lightconv --encoder-kernel-size-list [3] --decoder-kernel-size-list [3]",
+        "--arch nacrf_transformer --task translation_lev --criterion nat_loss --noise full_mask "
+        "--apply-bert-init --crf-beam-approx 4",
+    ],
+)
+def test_any_architecture_goes_on_from_its_own_weights(project, flags):
+    toy.write(project / "data/valid.en", LINES[:1])
+    toy.write(project / "data/valid.de", map(toy.in_german, LINES[:1]))
+    heads = "--encoder-attention-heads 2 --decoder-attention-heads 2"
+    first = recipe(f"{TRANSFORMER} {flags} {heads} {ADAM} --max-update 1", scored=False)
+    second = recipe("--max-update 1 --lr 0 --max-tokens 256 --seed 5", init="first")
+    toy.build(project, settings(first=first, second=second), until="package")
+    one, other = map(weights, project.glob("results/toy/work/train/*"))
+    learnt = [name for name in one if name.endswith(".weight")]
+    assert {torch.equal(one[name], other[name]) for name in learnt} == {True}
+
+
+def test_one_recipe_learns_both_directions(project):
+    flags = f"{TRANSFORMER} {ADAM} --max-update 150 --dropout 0 --validate-interval 9"
+    paper = recipe(flags, pairs=["en-de", "de-en"])
+    toy.build(project, settings(paper=paper) | {"pairs": ["de-en"]}, until="translate")
+    words = Translator(toy.only(project, "results/toy/work/package/*")).translate(["hund rot ."])
+    assert set() < set(words[0].split()) - {"."} <= set(toy.ENGLISH)
+
+
 @pytest.fixture
 def theirs(paper, project):
     """The recipe's checkpoint as a user of fairseq would have it."""
@@ -252,6 +287,15 @@ def test_checkpoint_with_the_wrong_files_is_refused(project, theirs):
     toy.write(file, (line.replace("▁", "").replace(" ", "@@ ") for line in entries))
     with pytest.raises(UserError, match="no pieces of the SentencePiece model"):
         toy.build(project, config)
+
+
+def test_checkpoint_whose_settings_hold_code_is_refused(project, theirs):
+    state = torch.load(theirs)
+    state["cfg"]["model"].adaptive_softmax_cutoff = "[len('four')]"
+    torch.save(state, theirs)
+    config = settings(old={"pretrained": str(theirs)}, new={"init": "old", "data": "real"})
+    with pytest.raises(UserError, match="has code in its setting adaptive_softmax_cutoff"):
+        toy.graph_of(project, config)
 
 
 GOOD = f"{TRANSFORMER} {ADAM}"

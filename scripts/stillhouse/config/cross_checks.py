@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from stillhouse.config.data import DATA_KINDS, Synthetic
 from stillhouse.config.schema import Experiment
-from stillhouse.config.systems import Existing, Outside, System, Trained
+from stillhouse.config.systems import Existing, Outside, Reused, System, Trained
 from stillhouse.config.values import split_pair
 from stillhouse.errors import UserError
 
@@ -69,6 +69,8 @@ def _check_text(key: str, system: System, experiment: Experiment, parallel: list
         raise UserError(f"config: {key}.translations: give a file for each test set, by its name")
     for name in getattr(getattr(system, "shortlist", None), "corpora", None) or []:
         _check(f"{key}.shortlist.corpora", name, "parallel corpus", parallel)
+    if isinstance(system, Reused) and system.shortlist and experiment.valid is None:
+        raise UserError(f"config: valid: {key}.shortlist reads training text, which needs one")
     if not isinstance(system, Trained):
         return
     if experiment.valid is None:

@@ -81,4 +81,4 @@ def _spelled(name: str, value: object) -> list[str]:
     flag = "--" + name.lstrip("-").replace("_", "-")
     if isinstance(value, bool | None):
         return [flag] * (value is not False)
-    return [flag, str(value)]
+    return [flag, ",".join(map(str, value)) if isinstance(value, list) else str(value)]

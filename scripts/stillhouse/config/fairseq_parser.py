@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import importlib.util
 import re
 import warnings
 from argparse import Namespace
@@ -20,12 +21,13 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.optim.lr_scheduler import build_lr_scheduler
 from omegaconf import DictConfig
 
-from stillhouse.fairseq_checkpoint import load_checkpoint
+from stillhouse.fairseq_checkpoint import load_checkpoint, refuse_code
 
 _STEPWISE = "transformer transformer_align bart lstm fconv fconv_self_att lightconv".split()
 _PARALLEL = """nonautoregressive_transformer iterative_nonautoregressive_transformer
     nacrf_transformer cmlm_transformer levenshtein_transformer insertion_transformer""".split()
-_OF_THE_TASK = ("max_source_positions", "max_target_positions", "left_pad_source")
+_NEED_LIBNAT = ("levenshtein_transformer", "insertion_transformer")
+_OF_THE_TASK = ("max_source_positions", "max_target_positions", "left_pad_source", "noise")
 # CTranslate2's converter refuses the first, and would pass over the others.
 _BEYOND_CTRANSLATE2 = """no_token_positional_embeddings adaptive_softmax_cutoff no_cross_attention
     cross_self_attention no_decoder_final_norm scale_attn scale_fc scale_heads
@@ -36,7 +38,9 @@ _TRIAL_PIECES = 16
 def parse(flags: Sequence[str], start: Mapping[str, Any]) -> Namespace:
     """Parse flags as `fairseq-train` does. `start` has the model settings of a starting point."""
 
-    def add_flags(parser: argparse.ArgumentParser) -> None:
+    refuse_code(start, "the starting point")
+
+    def set_defaults(parser: argparse.ArgumentParser) -> None:
         parser.set_defaults(**start)
         parser.set_defaults(distributed_world_size=1)  # not the GPUs of the machine that checks
 
@@ -49,7 +53,8 @@ def parse(flags: Sequence[str], start: Mapping[str, Any]) -> Namespace:
     parser.add_argument("--joined-dictionary", action="store_true")  # of fairseq-preprocess
     if not (start or any(re.match("(-a|--arch)(=|$)", flag) for flag in flags)):
         raise ValueError("name the architecture with --arch")
-    args, unknown = options.parse_args_and_arch(parser, [".", *flags], True, False, add_flags)
+    args: Namespace
+    args, unknown = options.parse_args_and_arch(parser, [".", *flags], True, False, set_defaults)
     if unknown:
         raise ValueError(_unknown(unknown[0], list(parser._option_string_actions)))
     args.tpu = False  # which --bf16 switches on
@@ -145,6 +150,11 @@ def inspect(flags: Sequence[str], start: Mapping[str, Any]) -> dict[str, Any]:
 def _check_run(args: Namespace, family: str) -> None:
     if family not in _STEPWISE + _PARALLEL:
         raise ValueError(f"--arch {args.arch} does not translate text")
+    if family in _NEED_LIBNAT and not importlib.util.find_spec("fairseq.libnat"):
+        raise ValueError(
+            f"--arch {args.arch} needs fairseq's libnat, which is built only from a checkout of "
+            "fairseq, by `python setup.py build_ext --inplace`"
+        )
     task = "translation_lev" if family in _PARALLEL else "translation"
     if args.task != task or (args.criterion == "nat_loss") != (family in _PARALLEL):
         loss = "--criterion nat_loss" if family in _PARALLEL else "a cross-entropy criterion"
@@ -181,7 +191,8 @@ def _build(cfg: DictConfig) -> int:
     for number in range(max(map(int, cutoffs), default=0) + _TRIAL_PIECES):
         dictionary.add_symbol(str(number))
     task = tasks.get_task(cfg.task._name)(cfg.task, dictionary, dictionary)
-    with torch.device("meta"), warnings.catch_warnings(action="ignore"):
+    uninitialised = mock.patch.object(torch.nn.Module, "apply")  # BERT's way needs real weights
+    with torch.device("meta"), uninitialised, warnings.catch_warnings(action="ignore"):
         model = task.build_model(cfg.model)
     task.build_criterion(cfg.criterion)
     optimizer = optim.build_optimizer(cfg.optimizer, [torch.nn.Parameter(torch.zeros(1))])

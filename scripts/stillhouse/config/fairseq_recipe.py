@@ -6,7 +6,6 @@ are kept in the user's cache folder.
 
 import json
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -68,7 +67,7 @@ class Recipe(Settings):
     flags: list[str]
     start: dict[str, Any] = {}
 
-    @cached_property
+    @property
     def facts(self) -> Facts:
         """What fairseq says of the recipe. One that it cannot train is a `ValueError`."""
         question = [self.flags, self.start]

@@ -180,7 +180,8 @@ class Training(Settings):
             if flag.startswith(_SHAPE_FLAGS):
                 raise ValueError(
                     f"{flag} would change the model, which then cannot be exported; "
-                    f"under `model`, choose from {', '.join(Shape.model_fields)}"
+                    f"under `model`, choose from {', '.join(Shape.model_fields)}; "
+                    "or make the system a stock recipe, with `fairseq` in place of `model`"
                 )
             if flag in FAIRSEQ_FLAGS:
                 continue

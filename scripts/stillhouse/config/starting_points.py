@@ -14,6 +14,8 @@ from stillhouse.config.systems import SYSTEM_KINDS, AnySystem, Existing, Reused,
 from stillhouse.config.values import Name, split_pair
 from stillhouse.errors import UserError
 
+_Validate = Callable[[Any], dict[str, AnySystem]]
+
 
 def members_of(systems: Mapping[str, AnySystem], name: str) -> list[Trained]:
     """Return the trained systems behind a system, once for each of its models."""
@@ -26,9 +28,7 @@ def members_of(systems: Mapping[str, AnySystem], name: str) -> list[Trained]:
     return [system] * system.ensemble
 
 
-def _completed(
-    given: Any, validate: Callable[[Any], dict[str, AnySystem]], info: ValidationInfo
-) -> dict[str, AnySystem]:
+def _completed(given: Any, validate: _Validate, info: ValidationInfo) -> dict[str, AnySystem]:
     """Validate the systems, each after the one whose shape it takes."""
     if not (given and isinstance(given, Mapping)):
         return validate(given)
@@ -45,21 +45,25 @@ def _completed(
         if not ready:
             raise UserError(f"config: systems: a cycle in the `init` of {', '.join(waiting)}")
         for name in ready:
-            system = waiting.pop(name)
-            start = _starting_point(name, system, systems) if system.get("init") else None
-            if start and start.variation and start.is_robust:
-                system = {"robust": start.variation.model_dump(), **system}
-            if system.get("fairseq") or (start and start.recipe):
-                recipe = _recipe(name, system, start)
-                estimates = {"model": recipe.facts.shape, "training": recipe.facts.training}
-                validated = validate({name: {"robust": False} | system | estimates})[name]
-                assert isinstance(validated, Trained), "only that kind has these keys"
-                systems[name] = validated.with_recipe(recipe)
-            elif start:
-                systems |= validate(
-                    {name: with_starting_point(system, start.model, start.translates)}
-                )
+            systems[name] = _filled_in(name, waiting.pop(name), systems, validate)
     return {str(name): systems[str(name)] for name in given}
+
+
+def _filled_in(
+    name: str, given: dict[str, Any], systems: Mapping[str, AnySystem], validate: _Validate
+) -> AnySystem:
+    """Validate a system with the `model` and `training` of its starting point or its recipe."""
+    start = _starting_point(name, given, systems) if given.get("init") else None
+    if start and start.variation and start.is_robust:
+        given = {"robust": start.variation.model_dump(), **given}
+    if start and not (start.recipe or given.get("fairseq")):
+        return validate({name: with_starting_point(given, start.model, start.translates)})[name]
+    recipe = _recipe(name, given, start)
+    facts = recipe.facts
+    filled = {"robust": False, **given, "model": facts.shape, "training": facts.training}
+    system = validate({name: filled})[name]
+    assert isinstance(system, Trained), "only that kind has these keys"
+    return system.with_recipe(recipe)
 
 
 def _is_incomplete(system: Any) -> bool:

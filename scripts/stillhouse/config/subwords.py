@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from stillhouse.config.recipe import Settings
 from stillhouse.config.values import Names, Template
@@ -19,3 +19,10 @@ class Subwords(Settings):
     """The corpora it learns from (default: all). Pin them, and a new corpus changes no model."""
     model: Template | None = None
     """A SentencePiece model of your own, to use in place of learning one."""
+
+    @field_validator("model")
+    @classmethod
+    def _is_shared(cls, model: str | None) -> str | None:
+        if model and "{lang}" in model:
+            raise ValueError("give one model for both languages, as they share their embeddings")
+        return model

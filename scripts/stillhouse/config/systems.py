@@ -178,7 +178,7 @@ is the shape of `init`, which is then [fine-tuned](systems.md#go-on-from-a-model
     """Parallel corpora by name, and the mappings under `data` below."""
     training: Training
     """Changes to the preset's training settings."""
-    fairseq: str | dict[str, bool | int | float | str | None] | None = None
+    fairseq: str | dict[str, bool | int | float | str | list[float] | None] | None = None
     """The flags of [a stock fairseq recipe](systems.md#a-stock-fairseq-recipe), in place of \
 `model` and `training`."""
     pairs: Pairs | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import ctranslate2
 
+from stillhouse.config.recipe import Export
 from stillhouse.errors import UserError
 from stillhouse.export.adopt import code_for, write_description
 from stillhouse.model.ctranslate2_file import WEIGHTS_FILE, read_layout
@@ -63,7 +64,7 @@ def adopt_ctranslate2(
     # A translation that loops is stopped at three times its source, and must not outrun them.
     write_description(out, source, target, beam, "ctranslate2", [(n - 20) // 2 for n in tables])
     types = {each.dtype.name for each in stored.values() if each.ndim == 2}
-    weights = "int8" if "int8" in types else "float16" if "float16" in types else "float32"
+    weights: Export = "int8" if "int8" in types else "float16" if "float16" in types else "float32"
     tag = _tag(model, vocabularies[0], target, chosen_for(target, codes or {}))
     replace(read_model_info(out), tag=tag, weights=weights).save(out)
 

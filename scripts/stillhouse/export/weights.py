@@ -6,7 +6,7 @@ Other models can then start from it or learn from it, and it can be packaged ane
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 
@@ -50,7 +50,8 @@ def folder_weights(out: Path, model: Path, source: str, target: str, member: int
         state = _from_export(model, info)
     _write_checkpoint(out, state, info.training[0]["compute"]["updates"])
     copy_dictionaries(model, out)
-    for name in (MODEL_FILE, CASING_FILE, SHORTLIST_FILE):
+    same_direction = not info.tag or stored_langs == (source, target)
+    for name in (MODEL_FILE, *[CASING_FILE, SHORTLIST_FILE] * same_direction):
         if (model / name).exists():
             shutil.copyfile(model / name, out / name)
     if (model / ENCODER_FOLDER).exists():
@@ -58,7 +59,7 @@ def folder_weights(out: Path, model: Path, source: str, target: str, member: int
     if is_stock(info):
         for stored, lang in zip(stored_langs, (source, target), strict=True):
             shutil.copyfile(model / dictionary_file(stored), out / dictionary_file(lang))
-        engine = "fairseq" if beyond_ctranslate2(state["cfg"].model) else "ctranslate2"
+        engine = _stock_engine(state)
     else:
         engine = ModelConfig.stored(state["cfg"].model).engine if info.translates else "fairseq"
     plain = replace(info, weights="float32", rounded=True, beam=1, shortlist=False, sample=None)
@@ -84,8 +85,11 @@ def checkpoint_weights(
     files = checkpoint, subwords / MODEL_FILE, dictionaries
     positions = take_fairseq_files(out, state, *files, source, target)
     _write_checkpoint(out, state, state["optimizer_history"][-1]["num_updates"])
-    engine = "fairseq" if beyond_ctranslate2(state["cfg"].model) else "ctranslate2"
-    write_description(out, source, target, 1, engine, positions)
+    write_description(out, source, target, 1, _stock_engine(state), positions)
+
+
+def _stock_engine(state: dict[str, Any]) -> Literal["ctranslate2", "fairseq"]:
+    return "fairseq" if beyond_ctranslate2(state["cfg"].model) else "ctranslate2"
 
 
 def _write_checkpoint(out: Path, state: dict[str, Any], updates: int) -> None:

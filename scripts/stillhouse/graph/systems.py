@@ -111,7 +111,7 @@ class SystemJobs:
             direction=pair if first.subwords.multilingual else None,
             guards=system.guards,
             augmented=next(augmented, None),
-            origin=first.origin,
+            origin=first.origin(pair) if first.origin else None,
             shortlist=self._shortlist(name, system.shortlist, pair, first),
             language_model=fused[0].path if fused else None,
             fusion=fusion,

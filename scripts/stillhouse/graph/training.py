@@ -1,6 +1,7 @@
 """The job that trains one model, and the jobs of all the models that it needs."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,7 +27,8 @@ class Model(NamedTuple):
     path: Path
     subwords: Subwords
     datasets: list[Dataset]
-    origin: Path | None = None  # the pretrained model that it is, or that it goes on from
+    # The pretrained model that it is, or that it goes on from, for each of its directions.
+    origin: Callable[[Pair], Path] | None = None
 
 
 class TrainingJobs:
@@ -53,7 +55,12 @@ class TrainingJobs:
         system = self.experiment.systems[name]
         if isinstance(system, Existing):
             path, subwords = ImportJobs(self.pairs, name, pair).weights(member)
-            return Model(path, subwords, [], origin=path)
+            return Model(
+                path,
+                subwords,
+                [],
+                lambda direction: self.train(name, direction, member=member).path,
+            )
         assert isinstance(system, Trained)
         directions = list(map(split_pair, dict.fromkeys(system.pairs))) if system.pairs else [pair]
         last = max(getattr(entry, "rounds", 1) for entry in system.data)

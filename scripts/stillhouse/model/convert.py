@@ -85,7 +85,7 @@ def read_ctranslate2(folder: Path, shape: Shape) -> dict[str, torch.Tensor]:
 def read_stock_ctranslate2(folder: Path, settings: Namespace) -> dict[str, torch.Tensor]:
     """Rebuild the state dict of a fairseq Transformer that CTranslate2's converter wrote."""
     variables = {name: torch.from_numpy(each) for name, each in read_variables(folder).items()}
-    weights = {}
+    weights: dict[str, torch.Tensor] = {}
     for variable, values in variables.items():
         name = variable
         for pattern, replacement in _STOCK_NAMES.items():

@@ -10,7 +10,7 @@ from stillhouse.guards import marks
 from stillhouse.subwords import vocabulary
 from stillhouse.subwords.vocabulary import Vocabulary
 
-_Model: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
+_Model: Any = sentencepiece_model_pb2.ModelProto
 _Piece = _Model.SentencePiece
 _SPECIAL = {"<s>": _Piece.CONTROL, "<pad>": _Piece.CONTROL, "</s>": _Piece.CONTROL}
 _BYTES = {f"<0x{byte:02X}>": _Piece.BYTE for byte in range(256)}

@@ -4,6 +4,7 @@ import math
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import stillhouse.plugins  # noqa: F401
 
@@ -42,7 +43,10 @@ class DataBin:
         self.folders = [self._root / f"epoch{epoch}" for epoch in self._epochs]
 
     def write(self, joined: bool) -> None:
-        """Write the folders, unless an earlier attempt has. With `joined`, one dictionary."""
+        """Write the folders, unless an earlier attempt has.
+
+        With `joined`, or with several directions, all languages have one dictionary.
+        """
         if self._root.exists():
             return
         partial = self._root.with_suffix(".partial")
@@ -51,9 +55,12 @@ class DataBin:
         for folder in folders:
             folder.mkdir(parents=True)
         valid = self._mixture(self._run.valid_parts())
-        for side, dictionary in self._dictionaries(joined).items():
+        dictionaries = self._dictionaries(joined or bool(self._run.directions))
+        for pair in self._run.pairs:
+            for lang, dictionary in zip(pair, dictionaries.values(), strict=True):
+                dictionary.save(str(folders[0] / dictionary_file(lang)))
+        for side, dictionary in dictionaries.items():
             lang = self._langs[side]
-            dictionary.save(str(folders[0] / dictionary_file(lang)))
             dtype = np.uint16 if len(dictionary) < 2**16 else np.int32
             ids = np.array(list(map(dictionary.index, self._subwords.symbols)), dtype)
             name = f"{self._run.source}-{self._run.target}.{lang}"
@@ -98,9 +105,7 @@ def _blocks(mixture: Mixture) -> Iterator[Sides]:
         yield mixture.stored(np.arange(start, min(start + _BLOCK_LINES, count)))
 
 
-def _write_ids(
-    path: Path, mixture: Mixture, side: str, ids: NDArray[np.integer]
-) -> NDArray[np.int32]:
+def _write_ids(path: Path, mixture: Mixture, side: str, ids: NDArray[Any]) -> NDArray[np.int32]:
     """Write one side of all a mixture's lines, with `ids` in place of ours. Return their sizes."""
     with path.open("wb") as file:
         for block in _blocks(mixture):

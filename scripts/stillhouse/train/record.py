@@ -1,5 +1,6 @@
 """Make the record of a finished run, which `model.json` keeps."""
 
+import re
 import shlex
 from importlib import metadata
 from typing import Any
@@ -19,6 +20,9 @@ from stillhouse.train.validate import GreedyBleu
 
 _PACKAGES = ("torch", "fairseq", "sentencepiece", "ctranslate2", "sacrebleu", "numpy")
 _LOSS_POINTS = 100
+_UNUSED = (
+    r"encoder\.layers\.\d+\.\w+_(weight|bias)"  # fairseq's copies, for a fast path that is off
+)
 
 
 def training_record(
@@ -39,7 +43,11 @@ def training_record(
         "model": shape,
         "training": training,
         "seed": run.seed,
-        "parameters": sum(weight.numel() for weight in model.parameters()),
+        "parameters": sum(
+            each.numel()
+            for name, each in model.named_parameters()
+            if not re.fullmatch(_UNUSED, name)
+        ),
         "data": [
             {
                 "pairs": pairs,
