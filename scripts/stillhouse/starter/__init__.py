@@ -1,0 +1,1 @@
+"""Write a config to start from, with the public corpora that have a language pair."""
