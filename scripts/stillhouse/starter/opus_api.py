@@ -1,6 +1,7 @@
 """Ask OPUS for the sizes of the releases that are newer than the list in OpusTools."""
 
 from pathlib import PurePosixPath
+from typing import Any
 
 import requests
 
@@ -14,7 +15,7 @@ _TIMEOUT_SECONDS = 4
 def with_sizes_from_opus(entries: list[Entry]) -> list[Entry]:
     """Fill in the sizes that OPUS knows, or raise a `UserError` that says why it cannot."""
     unsized = {entry.url for entry in entries if entry.url and not entry.kilobytes}
-    rows = {}
+    rows: dict[str, dict[str, Any]] = {}
     for file in sorted({PurePosixPath(url).name for url in unsized}):
         source, _, target = file.removesuffix(".txt.zip").partition("-")
         query = {"source": source, "target": target, "preprocessing": "moses"}
