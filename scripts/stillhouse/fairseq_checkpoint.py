@@ -26,10 +26,10 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             state = load_checkpoint_to_cpu(str(path))
         kept = {name: state[name] for name in ("cfg", "model", "optimizer_history")}
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, IndexError) as error:
+    except (pickle.UnpicklingError, RuntimeError, OSError) as error:
         cause = str(error).partition("WeightsUnpickler error:")[2].strip().split("\n")[0] or error
         raise UserError(f"{path} is not a checkpoint of plain weights: {cause}") from None
-    except (KeyError, TypeError, AttributeError):
+    except (LookupError, TypeError, AttributeError, EOFError):
         raise UserError(f"{path} is not a checkpoint that fairseq wrote") from None
     model = kept["cfg"].get("model") or {}
     refuse_code(vars(model) if isinstance(model, Namespace) else model, str(path))

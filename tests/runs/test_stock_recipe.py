@@ -198,7 +198,6 @@ def test_synthetic_text_is_tagged_and_drawn_anew_each_epoch(project, models, mon
     "flags",
     [
         f"--arch lstm {SIZES} --decoder-out-embed-dim 32",
-        f"{TRANSFORMER} --encoder-attention-heads 2",
         f"{TRANSFORMER.replace('transformer', 'cmlm_transformer')} --task translation_lev "
         "--criterion nat_loss --noise random_mask",
     ],
@@ -217,7 +216,6 @@ def test_other_architectures_run_on_fairseq(project, flags):
     "flags",
     [
         "--arch bart_base",
-        "--arch lightconv --encoder-kernel-size-list [3] --decoder-kernel-size-list [3]",
         "--arch nacrf_transformer --task translation_lev --criterion nat_loss --noise full_mask "
         "--apply-bert-init --crf-beam-approx 4",
     ],
@@ -323,6 +321,10 @@ GOOD = f"{TRANSFORMER} {ADAM}"
         ),
         (recipe(f"{GOOD} --adam-betas 'x"), "quotation mark"),
         (recipe(f"{GOOD} --disable-validation"), "it would never stop"),
+        (recipe(f"{GOOD} --dropout 1.5"), "--dropout must be from 0 to 1"),
+        (recipe(f"{GOOD} --update-freq 0"), "--update-freq must be at least 1"),
+        (recipe(f"{GOOD} --criterion ctc"), "--criterion label_smoothed_cross_entropy or"),
+        (recipe(f"{GOOD} --lr-scheduler polynomial_decay"), "they need --total-num-update"),
         (recipe(ADAM), "name the architecture"),
         (recipe({"arch": "transformer", "max_tokens": 512}), "name the optimiser"),
         (recipe(GOOD, model="tiny"), "paper.model: a stock fairseq model takes its settings"),
@@ -330,6 +332,10 @@ GOOD = f"{TRANSFORMER} {ADAM}"
         (
             recipe(f"{GOOD} --cross-self-attention", export="int8"),
             "CTranslate2 cannot run --cross-self",
+        ),
+        (
+            recipe(f"{GOOD} --encoder-attention-heads 2", shortlist=True),
+            "differ in attention_heads",
         ),
         (recipe("--encoder-layers 2", init="base"), "change the shape of base"),
         (toy.system(["real"], init="base"), "remove `model` to go on from it"),

@@ -3,6 +3,8 @@
 import argparse
 import difflib
 import importlib.util
+import logging
+import math
 import re
 import warnings
 from argparse import Namespace
@@ -32,6 +34,15 @@ _OF_THE_TASK = ("max_source_positions", "max_target_positions", "left_pad_source
 _BEYOND_CTRANSLATE2 = """no_token_positional_embeddings adaptive_softmax_cutoff no_cross_attention
     cross_self_attention no_decoder_final_norm scale_attn scale_fc scale_heads
     scale_resids""".split()
+_CRITERIA = ["label_smoothed_cross_entropy", "cross_entropy", "adaptive_loss"]
+_RANGES = {
+    ".*dropout(_in|_out)?|.*layerdrop|label_smoothing": (0, 1),
+    "max_tokens(_valid)?": (32, math.inf),
+    "batch_size(_valid)?|update_freq|distributed_world_size": (1, math.inf),
+    "(validate|save|log)_interval": (1, math.inf),
+    "lr|max_update|max_epoch|stop_time_hours|warmup_updates": (0, math.inf),
+    "seed": (0, 2**31 - 1),
+}
 _TRIAL_PIECES = 16
 
 
@@ -80,6 +91,7 @@ def _unknown(word: str, known: list[str]) -> str:
 
 def as_config(args: Namespace) -> DictConfig:
     """Turn parsed flags into the config that fairseq's loop takes."""
+    logging.getLogger("fairseq.dataclass.utils").disabled = True  # an error would list all flags
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about Hydra's version
         return convert_namespace_to_omegaconf(args)  # type: ignore[no-any-return]
 
@@ -124,11 +136,14 @@ def inspect(flags: Sequence[str], start: Mapping[str, Any]) -> dict[str, Any]:
     """Build all that a recipe trains with, without weights, and return what was learnt of it."""
     args = parse(flags, start)
     family = models.ARCH_MODEL_NAME_REGISTRY[args.arch]
+    _check_ranges(args)
     _check_run(args, family)
     try:
         parameters = _build(as_config(Namespace(**vars(args))))
     except Exception as error:  # fairseq checks its flags with any kind of exception
         cause = str(error).partition("\n")[0] or type(error).__name__
+        if missing := re.search(r"override \w+\.(\w+)=null", cause):
+            cause = f"they need --{missing[1].replace('_', '-')}"
         raise ValueError(f"fairseq cannot train with these flags: {cause}") from None
     lines = args.batch_size and args.batch_size * 30
     return {
@@ -147,6 +162,17 @@ def inspect(flags: Sequence[str], start: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _check_ranges(args: Namespace) -> None:
+    """Refuse the numbers that fairseq's parser takes and its loop then fails on."""
+    for name, value in vars(args).items():
+        for pattern, (least, most) in _RANGES.items():
+            numbers = value if isinstance(value, list) else [value]
+            outside = (not least <= n <= most for n in numbers if isinstance(n, int | float))
+            if re.fullmatch(pattern, name) and any(outside):
+                allowed = f"at least {least}" if most == math.inf else f"from {least} to {most}"
+                raise ValueError(f"--{name.replace('_', '-')} must be {allowed}")
+
+
 def _check_run(args: Namespace, family: str) -> None:
     if family not in _STEPWISE + _PARALLEL:
         raise ValueError(f"--arch {args.arch} does not translate text")
@@ -156,18 +182,15 @@ def _check_run(args: Namespace, family: str) -> None:
             "fairseq, by `python setup.py build_ext --inplace`"
         )
     task = "translation_lev" if family in _PARALLEL else "translation"
-    if args.task != task or (args.criterion == "nat_loss") != (family in _PARALLEL):
-        loss = "--criterion nat_loss" if family in _PARALLEL else "a cross-entropy criterion"
-        raise ValueError(f"--arch {args.arch} needs --task {task} and {loss}")
+    criteria = ["nat_loss"] if family in _PARALLEL else _CRITERIA
+    if args.task != task or args.criterion not in criteria:
+        raise ValueError(
+            f"--arch {args.arch} needs --task {task} and --criterion {' or '.join(criteria)}"
+        )
     if not args.optimizer:
         raise ValueError("name the optimiser with --optimizer, such as adam")
-    if not (args.max_tokens or args.batch_size):
+    if args.max_tokens is None and args.batch_size is None:
         raise ValueError("give the size of a batch with --max-tokens or --batch-size")
-    counts = [args.max_tokens, args.batch_size, args.distributed_world_size, *args.update_freq]
-    if any(count is not None and count < 1 for count in counts):
-        raise ValueError("the size of a batch and --update-freq must be at least 1")
-    if min(args.max_update, args.max_epoch, args.stop_time_hours, args.seed) < 0:
-        raise ValueError("a budget or a seed cannot be negative")
     stalls = args.patience > 0 and not args.disable_validation
     budgets = [args.max_update, args.max_epoch, args.stop_time_hours, args.stop_min_lr]
     if not stalls and max(budgets) <= 0:

@@ -32,7 +32,7 @@ class Workload(Settings):
     def of(
         cls, shape: Shape, training: Training, vocabulary: int, objectives: Iterable[Any]
     ) -> Self:
-        """Models that train equally fast get equal workloads. Denoising counts as translating."""
+        """Make a model's workload. Those of models that train equally fast are equal."""
         first, *rest = objectives
         translates = {first, *rest} & {"translate", "denoise"}
         return cls(
@@ -65,9 +65,9 @@ class Workload(Settings):
 
     def update_seconds(self, compute: Compute) -> float:
         settings, layers, width = self.training, self._encoder + self._decoder, self.shape.width
-        own = min(settings.batch_tokens, settings.device_tokens) // 2  # distinct pieces in a pass
+        distinct = min(settings.batch_tokens, settings.device_tokens) // 2  # pieces in a pass
         sample = settings.softmax_sample
-        scored = min(self.vocabulary, sample + own) if sample else self.vocabulary
+        scored = min(self.vocabulary, sample + distinct) if sample else self.vocabulary
         tokens = settings.batch_tokens * (2 if settings.consistency else 1)
         muon = 5 * settings.orthogonal_steps * width * layers
         each = (6 * (layers + scored * width) * tokens + muon) / (compute.nodes * compute.processes)
@@ -76,12 +76,12 @@ class Workload(Settings):
         return float(each / (_CPU_FLOPS * compute.threads**0.7))
 
     def piece_seconds(self, compute: Compute, beam: int, growth: float = 1) -> float:
-        """The time to translate one source piece into `growth` pieces."""
+        """Estimate the time to translate one source piece into `growth` pieces."""
         weights = self._encoder + (self.parameters - self._encoder) * beam * growth
         return (FAIRSEQ_SLOWDOWN if self.on_fairseq else 1) * decoding_seconds(weights, compute)
 
     def stand_in(self, compute: Compute, seconds: float) -> Self:
-        """This workload, or a smaller one of its kind whose update takes about that long.
+        """Return this workload, or a smaller one of its kind whose update takes about that long.
 
         The batch gives way first, then the depth. The width says most about the speed.
         """
@@ -105,6 +105,6 @@ class Workload(Settings):
 
 
 def decoding_seconds(weights: float, compute: Compute) -> float:
-    """The time to pass one piece through this many weights."""
+    """Estimate the time to pass one piece through this many weights."""
     flops = _GPU_DECODING_FLOPS if compute.gpu else _CPU_DECODING_FLOPS * compute.threads
     return 2 * weights / flops

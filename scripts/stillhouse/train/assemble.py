@@ -52,7 +52,7 @@ def build_trainer(run: Run, cfg: DictConfig) -> Trainer:
 
 
 def _part(name: str) -> str:
-    """The part of the model that `freeze` would name. The new parts belong to none."""
+    """Return the part that a weight belongs to, as `freeze` names it. Added parts have none."""
     side, part, *rest = name.split(".")
     if part not in ("stack", "output_bias") or "adapters" in rest:
         return part

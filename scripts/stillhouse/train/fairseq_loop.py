@@ -11,7 +11,6 @@ import os
 import shutil
 import time
 from argparse import Namespace
-from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import Any
 from unittest import mock
@@ -103,7 +102,7 @@ class FairseqLoop:
 
     def train(self) -> None:
         """Run the remaining updates."""
-        self._fairseq = {
+        self._unwrapped = {
             "load_checkpoint": checkpoint_utils.load_checkpoint,
             "validate_and_save": self._cli.validate_and_save,
             "validate": self._cli.validate,
@@ -111,34 +110,26 @@ class FairseqLoop:
         for counter in (self._cli.should_stop_early, checkpoint_utils.save_checkpoint):
             vars(counter).clear()  # fairseq keeps them on its functions
         logging.getLogger("fairseq.logging.progress_bar").setLevel(log.getEffectiveLevel())
-        with ExitStack() as stack:
-            stack.enter_context(mock.patch.object(checkpoint_utils, "load_checkpoint", self._start))
-            stack.enter_context(
-                mock.patch.multiple(
-                    self._cli, validate_and_save=self._after_update, validate=self._validate
-                )
-            )
-            self._writer = stack.enter_context(checkpoints.CheckpointWriter(self._run.work))
+        with (
+            mock.patch.object(checkpoint_utils, "load_checkpoint", self._start),
+            mock.patch.multiple(
+                self._cli, validate_and_save=self._after_update, validate=self._validate
+            ),
+            checkpoints.CheckpointWriter(self._run.work) as self._writer,
+        ):
             self._cli.main(self._cfg)
         if not self._trainer.get_num_updates():
             raise UserError("fairseq stopped before its first update; is --stop-min-lr too high?")
-        if not self._best:  # it was never validated, so the model is the last one
+        if self.leader and not self._best:  # it was never validated, so the model is the last one
             self._note_point({})
             self._best = self._weights()
 
     def _config(self) -> DictConfig:
         run, args, gpu = self._run, self._args, self._run.compute.gpu
         share_batch(args, self._world)
-        args.source_lang, args.target_lang, args.seed, args.cpu = (
-            run.source,
-            run.target,
-            run.seed,
-            not gpu,
-        )
-        args.distributed_rank, args.device_id = (
-            self._rank,
-            torch.cuda.current_device() if gpu else 0,
-        )
+        args.source_lang, args.target_lang = run.source, run.target
+        args.seed, args.cpu, args.distributed_rank = run.seed, not gpu, self._rank
+        args.device_id = torch.cuda.current_device() if gpu else 0
         args.no_save = args.load_checkpoint_on_all_dp_ranks = True
         args.write_checkpoints_asynchronously = False
         args.skip_invalid_size_inputs_valid_test = True
@@ -166,7 +157,7 @@ class FairseqLoop:
         elif run.init:
             weights = torch.load(run.init / CHECKPOINT_FILE)["model"]
             trainer.get_model().load_state_dict(weights, model_cfg=trainer.cfg.model)
-        extra, epochs = self._fairseq["load_checkpoint"](cfg, trainer, **options)
+        extra, epochs = self._unwrapped["load_checkpoint"](cfg, trainer, **options)
         if extra:
             self._position = Position(**extra["position"])
             self._best, self._best_score = extra["best_weights"], extra["best_score"]
@@ -182,11 +173,8 @@ class FairseqLoop:
         self, cfg: DictConfig, trainer: Any, task: Any, epochs: Any, subsets: Any, epoch_ends: bool
     ) -> tuple[list[float | None], bool]:
         """Count an update, let fairseq decide whether to validate and to stop, and save."""
-        position, done, points = (
-            self._position,
-            trainer.get_num_updates(),
-            len(self._position.curve),
-        )
+        position, done = self._position, trainer.get_num_updates()
+        points = len(position.curve)
         position.busy += time.process_time() - self._busy
         position.updating += time.monotonic() - self._clock
         position.epoch, batch = epochs.epoch, metrics.get_meter("train", "wpb")
@@ -197,7 +185,7 @@ class FairseqLoop:
         per_epoch = math.ceil(len(epochs) / budget.update_freq[-1])
         ends = list(filter(None, [budget.max_update, budget.max_epoch * per_epoch]))
         self._progress.show(done, min(ends, default=None))
-        scores, stop = self._fairseq["validate_and_save"](
+        scores, stop = self._unwrapped["validate_and_save"](
             cfg, trainer, task, epochs, subsets, epoch_ends
         )
         if epoch_ends and cfg.dataset.disable_validation and self.leader:
@@ -213,7 +201,7 @@ class FairseqLoop:
 
     def _validate(self, cfg: DictConfig, trainer: Any, *arguments: Any) -> list[float]:
         """Add BLEU to fairseq's validation, and keep the weights if they are the best so far."""
-        (measured,) = self._fairseq["validate"](cfg, trainer, *arguments)
+        (measured,) = self._unwrapped["validate"](cfg, trainer, *arguments)
         if not math.isfinite(measured):
             raise FloatingPointError("the validation loss is not finite")
         in_bits = (

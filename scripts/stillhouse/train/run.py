@@ -16,7 +16,7 @@ Paths = Annotated[list[Path], BeforeValidator(listed)]
 
 
 class Run(BaseModel, extra="forbid"):
-    """Other models are given as the folders that their training wrote."""
+    """Defines one training run. Other models are given as folders like those that it writes."""
 
     out: Path
     work: Path  # holds checkpoints between attempts
@@ -85,7 +85,7 @@ class Run(BaseModel, extra="forbid"):
         return predicts or self.engine == "fairseq"
 
     def valid_parts(self) -> list[Part]:
-        """The translation directions if there are any, else the other objectives."""
+        """List what is validated: the directions if it translates, else its other objectives."""
         tagged = bool(self.directions)
         if self.translates:
             each = zip(self.valid_ids, self.pairs, strict=True)
@@ -94,7 +94,7 @@ class Run(BaseModel, extra="forbid"):
 
 
 def on_text(parts: list[Part], texts: list[Path]) -> list[Part]:
-    """The unpaired parts' objectives, each on the first of the texts that has its language."""
+    """Move each unpaired part's objective to the first of the texts that has its language."""
     moved = [
         part.model_copy(update={"folder": text, "ratio": None})
         for part in parts
