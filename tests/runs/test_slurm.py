@@ -24,6 +24,7 @@ from stillhouse.cluster.resources import compute_for, compute_from, is_cluster, 
 from stillhouse.errors import UserError
 from stillhouse.plan.costs import Cost, Costs
 from stillhouse.runtime.hardware import Compute
+from stillhouse.status.notes import note_failure
 
 pytestmark = pytest.mark.xdist_group("cluster")
 needs_slurm = pytest.mark.skipif(
@@ -319,6 +320,12 @@ def test_long_gpu_jobs_all_queue_from_a_head_in_a_job_with_no_partition_named(
         wait_for(lambda: len(jobs(project, "train")) == 8, 60)
         assert jobs(project, "train", fields="%l|%b") == [["10:00:00", "gres:gpu:1"]] * 8
         assert "queued   train en-de.baseline" in status(project)
+        log = toy.write(project / "results/toy/logs/train/en-de.baseline.log", [])
+        note_failure("train en-de.baseline", log, "as its first attempt would have noted")
+        assert "failed   train en-de.baseline" in status(project)
+        subprocess.run(["scancel", *(job for job, *_ in jobs(project, "train"))], check=True)
+        wait_for(lambda: len(jobs(project, "train", "PD")) == 8)
+        assert "queued   train en-de.baseline, to be tried again" in status(project)
 
 
 @needs_slurm

@@ -14,7 +14,7 @@ from stillhouse.runtime import progress
 from stillhouse.runtime.locks import locked
 from stillhouse.status.agenda import Agenda
 from stillhouse.status.describe import describe_status
-from stillhouse.status.notes import note_failure, noted_as_running
+from stillhouse.status.notes import note_failure, note_retry, noted_as_running
 from stillhouse.status.states import State, experiment_status
 
 TRAIN = "train en-de.baseline"
@@ -30,8 +30,7 @@ def run(project, monkeypatch):
     Agenda(config, [], list(map(str, graph.needed)), [], cores=2).write(graph.folder)
     toy.build(project, config, until="train")
     log = graph.folder / "logs/train/en-de.baseline.log"
-    toy.write(log.with_suffix(".txt"), [])
-    log.symlink_to("en-de.baseline.txt")
+    toy.write(log, [])
     with locked(graph.lock):
         yield log
 
@@ -71,7 +70,7 @@ def test_failed_job_is_queued_once_it_is_tried_again(run):
     note_failure(TRAIN, run, "the disk is full")
     assert f"{TRAIN}: the disk is full" in describe_status(now())
     assert now().seconds_left is None
-    run.unlink()  # as Snakemake does
+    note_retry(TRAIN, run.parents[1])
     assert states(now())[TRAIN] == State.QUEUED
 
 

@@ -15,7 +15,7 @@ from stillhouse.runtime.locks import is_locked
 from stillhouse.runtime.progress import ATTEMPT_BEGINS, Report, read_report
 from stillhouse.text.lines import atomic
 
-_RUNNING, _FAILED = ".running", ".failed"
+_RUNNING, _FAILED, _RETRIED = ".running", ".failed", ".retried"
 _KILLED = "it was killed (out of memory, out of time, or cancelled)"
 _TAIL_BYTES = 16_384
 
@@ -27,6 +27,10 @@ class Note(NamedTuple):
     written: float  # when the attempt began, or when it failed
     failure: str | None  # None while it runs
     slurm_job: str | None = None
+
+    def is_retried(self) -> bool:
+        """Say whether Snakemake has asked for another attempt, which has not begun."""
+        return Path(f"{self.log}{_RETRIED}").exists()
 
     def report(self) -> Report | None:
         """Read the last progress line of this attempt from the end of its log."""
@@ -46,21 +50,29 @@ def noted_as_running(title: str, log: Path) -> Iterator[None]:
         with suppress(OSError):  # the store says so if this node cannot lock
             fcntl.flock(file, fcntl.LOCK_EX)
         print(title, own_job() or "", sep="\n", end="", file=file, flush=True)
-    Path(f"{log}{_FAILED}").unlink(missing_ok=True)
+    for earlier in (_FAILED, _RETRIED):
+        Path(f"{log}{earlier}").unlink(missing_ok=True)
     with file:
         yield
         running.unlink(missing_ok=True)
 
 
 def note_failure(title: str, log: Path, cause: str) -> None:
+    """Note why a job has failed."""
     with atomic(Path(f"{log}{_FAILED}"), concurrent=True) as partial:
         partial.write_text(f"{title}\n{cause}")
+
+
+def note_retry(title: str, logs: Path) -> None:
+    """Note that a job which has failed will be tried again."""
+    if note := failures(logs).get(title):
+        Path(f"{note.log}{_RETRIED}").touch()
 
 
 def read_notes(logs: Path) -> dict[str, Note]:
     """Read the note of each job that is running or has failed, by the job's title."""
     notes = {}
-    for file in _files(logs):
+    for file in _files(logs, _RUNNING, _FAILED):
         with suppress(FileNotFoundError):  # the job has just ended
             alive = is_locked(file)
             title, _, rest = file.read_text().partition("\n")
@@ -79,10 +91,10 @@ def failures(logs: Path) -> dict[str, Note]:
 
 def forget_failures(logs: Path) -> None:
     """Delete all notes but those of jobs that have outlived their run."""
-    for file in _files(logs):
+    for file in _files(logs, _RUNNING, _FAILED, _RETRIED):
         if not is_locked(file):
             file.unlink(missing_ok=True)
 
 
-def _files(logs: Path) -> list[Path]:
-    return [file for end in (_RUNNING, _FAILED) for file in sorted(logs.glob(f"*/[!.]*{end}"))]
+def _files(logs: Path, *suffixes: str) -> list[Path]:
+    return [file for end in suffixes for file in sorted(logs.glob(f"*/[!.]*{end}"))]

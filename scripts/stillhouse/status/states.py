@@ -116,16 +116,13 @@ class Watcher:
             return False
 
     def _queued_again(self, notes: dict[str, Note]) -> set[str]:
-        """Name the jobs that have stopped, and that Snakemake or Slurm will start again.
-
-        Snakemake deletes a job's log before each try. Slurm requeues a job under its old id.
-        """
+        """Name the jobs that have stopped, and that Snakemake or Slurm will start again."""
         stopped = {title: note for title, note in notes.items() if note.failure is not None}
         pending = jobs_in_queue([note.slurm_job for note in stopped.values() if note.slurm_job])
         return {
             title
             for title, note in stopped.items()
-            if note.slurm_job in pending or not note.log.is_symlink()
+            if note.slurm_job in pending or note.is_retried()
         }
 
     def _seconds_left(self, jobs: dict[Job, JobStatus]) -> float | None:

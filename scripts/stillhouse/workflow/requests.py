@@ -13,6 +13,7 @@ from stillhouse.cluster.resources import Resources, compute_for, is_cluster, res
 from stillhouse.graph.jobs import Graph, Job
 from stillhouse.plan.costs import Cost, Costs
 from stillhouse.runtime.hardware import Compute
+from stillhouse.status.notes import note_retry
 from stillhouse.store.claims import claiming
 from stillhouse.store.entries import Store
 from stillhouse.store.survey import stored_entry
@@ -113,6 +114,8 @@ class Requests:
         # Snakemake asks for each resource in turn, and again whenever it could start the job.
         key = job, attempt, *(path.exists() and path.lstat().st_mtime for path in job.paths())
         if key not in self._asked:
+            if attempt > 1 and self.executing:
+                note_retry(str(job), job.folder / "logs")
             linking = job.hardware and self._will_link(job, forced_by)
             compute = Compute() if linking else self.compute(job)
             cost = _LINKING if linking else self._costs.of(job, compute)
