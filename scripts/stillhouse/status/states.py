@@ -22,6 +22,7 @@ from stillhouse.store.published import record_file
 from stillhouse.store.survey import survey
 
 _ESTIMATES_KEPT_SECONDS = 20
+_OVERRUN_SHARE = 0.25  # of its time so far, for a job that has outrun its estimate
 
 
 class State(StrEnum):
@@ -144,7 +145,8 @@ class Watcher:
             if report and report.seconds_left is not None:
                 seconds = report.seconds_left
             elif note and state == State.RUNNING:
-                seconds = max(0, seconds - (time.time() - note.written))
+                elapsed = max(0, time.time() - note.written)
+                seconds = max(seconds - elapsed, elapsed * _OVERRUN_SHARE)
             left[job] = use._replace(seconds=seconds)
         return clock_seconds(left, self._agenda.cores, self._agenda.gpus)
 
