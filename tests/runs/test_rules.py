@@ -79,7 +79,7 @@ def test_rule_graph_in_the_docs_is_the_demos(tmp_path):
     drawn = toy.snakemake(
         "--configfile", ROOT / "config.yaml", "--rulegraph", "mermaid-js", cwd=tmp_path
     )
-    assert {("merge", "binarise"), ("binarise", "train"), ("train", "train")} < edges(drawn.stdout)
+    assert {("merge", "augment"), ("binarise", "train"), ("train", "train")} < edges(drawn.stdout)
     assert edges((ROOT / "docs/workflow.md").read_text()) == edges(drawn.stdout)
     assert not (tmp_path / "results").exists()
 
