@@ -177,6 +177,9 @@ rule read:
         directory(WORK / "read/{corpus}"),
     log:
         LOGS / "read/{corpus}.log",
+    wildcard_constraints:
+        # The first release ended its names in a hash, and its held-out sets are inputs.
+        corpus=r"(?!.*\.[0-9a-f]{10}$)[^/]+",
     priority: job.priority
     localrule: SMALL_TEXT
     conda:

@@ -84,6 +84,9 @@ def test_sets_of_the_first_release_are_taken_over(tmp_path):
         link = tmp_path / f"results/toy/work/read/{name}.de-en.{len(text):010x}"
         link.mkdir(parents=True)
         write_corpus(link, ["de", "en"], text)
+    toy.save_config(tmp_path, config())
+    planned = toy.snakemake("--dry-run", cwd=tmp_path)  # no rule may claim those folders
+    assert planned.returncode == 0, planned.stderr
     assert held_out(tmp_path, config()) == {
         "valid.de-en": released["valid"],
         "tests.test.de-en": released["test"],
