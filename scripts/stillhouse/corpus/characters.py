@@ -55,7 +55,7 @@ def kind_of(character: str) -> int:
 
 
 def _plain_form(character: str) -> int:
-    """The character without case, accents or a script's own digits; for a mark, its kind."""
+    """Strip a character of case and accents, make a digit ASCII, and reduce a mark to its kind."""
     kind = kind_of(character)
     if kind >= DIGIT:
         return ord(str(unicodedata.decimal(character))) if kind == DIGIT else kind
@@ -89,7 +89,7 @@ class Characters:
         return counts.reshape(self.size, len(KINDS))
 
     def words(self, marks: bool = False) -> tuple[Counts, Hashes, NDArray[np.integer]]:
-        """The line, hash and first kind of each run of cased letters, other letters or digits.
+        """Give the line, hash and first kind of each run of cased letters, others or digits.
 
         With `marks`, each run of punctuation is a word too, known by its kind alone.
         """
@@ -104,7 +104,7 @@ class Characters:
         return self.line[starts[wanted]], hashes[wanted], self.kinds[starts[wanted]]
 
     def trigrams(self) -> tuple[Counts, Hashes]:
-        """The line and hash of each three letters in a row."""
+        """Give the line and hash of each three letters in a row."""
         letter, codes = self.kinds <= CASELESS, self.plain.astype(np.uint64)
         at = np.flatnonzero(letter[:-2] & letter[1:-1] & letter[2:])
         packed = codes[at] << np.uint64(42) | codes[at + 1] << np.uint64(21) | codes[at + 2]

@@ -37,7 +37,7 @@ class Chances(NamedTuple):
 
     @classmethod
     def unknown(cls, lines: int) -> "Chances":
-        """What stands in when there is no model."""
+        """Give the chances that stand in when there is no model."""
         nothing = np.zeros(lines)
         return cls(nothing, nothing, nothing, np.zeros(lines, int), np.zeros(lines, bool))
 
@@ -62,7 +62,7 @@ class LanguageId:
         return self._model.predict(texts, k=guesses, threshold=least)
 
     def labels(self, lines: Sequence[str]) -> list[str]:
-        """Each line's language, or an empty string where that is not clear."""
+        """Give each line's language, or an empty string where that is not clear."""
         guesses = zip(lines, self._predict(lines, 1, _CONFIDENT, _READ_CHARACTERS)[0], strict=True)
         return [
             self.languages[self._number[top[0]]] if top and len(line.encode()) >= MIN_BYTES else ""
@@ -70,14 +70,14 @@ class LanguageId:
         ]
 
     def knows_well(self, lang: str) -> bool:
-        """Whether the model was trained on much text in this language, by its own counts."""
+        """Say whether the model was trained on much text in this language, by its own counts."""
         lines = self._training_lines[np.isin(self.languages, list(close_languages(lang)))].sum()
         return bool(lines >= _WELL_KNOWN * self._training_lines.max())
 
     def chances(
         self, lines: Sequence[str], lang: str, partner: str = "", glance: bool = False
     ) -> Chances:
-        """With `glance`, the start of each line is tried first, which is faster if most pass."""
+        """Estimate each line's language. `glance` tries its start first: faster, if most pass."""
         read = _GLANCE_CHARACTERS if glance else _READ_CHARACTERS
         found = self._chances(lines, lang, partner, read)
         if glance:

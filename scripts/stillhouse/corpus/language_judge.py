@@ -57,7 +57,7 @@ class LanguageJudge:
         )
 
     def taken_for(self) -> str | None:
-        """The language that the model takes most of the side for, if it is not the right one."""
+        """Name the language that the model takes most of the side for, if it is a wrong one."""
         likeliest = int(self._mistakes.argmax())
         return (
             self._model.languages[likeliest] if self._model and self._mistakes.max() > 0.5 else None

@@ -57,7 +57,7 @@ class _Stems:
 
 
 def _ranks(counts: Counts) -> Counts:
-    """Each item's place within its group, for groups of these sizes."""
+    """Give each item's place within its group, for groups of these sizes."""
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
 
 

@@ -58,7 +58,7 @@ class Mender:
         self.mended.clear()
 
     def mend(self, row: Row) -> Row:
-        """The row normalised and mended."""
+        """Normalise a row, and make the repairs that it needs."""
         whole = "".join(row)
         if len(whole) > self._longest:
             return list(map(normalise, row))
@@ -98,7 +98,7 @@ def _character(entity: re.Match[str]) -> str:
 
 
 def _about_entities(line: str) -> bool:
-    """Whether the line names the subject, quotes an entity, or sets one beside its character."""
+    """Say whether a line names the subject, quotes an entity, or has one beside its character."""
     if _ABOUT_ENTITIES.search(line):
         return True
     meant = {_character(entity) for entity in _ENTITY.finditer(line)}
@@ -154,7 +154,7 @@ class Detokeniser:
 def _common(
     loose: re.Pattern[str], spaced: Sequence[str], tight: re.Pattern[str], sample: Sequence[str]
 ) -> bool:
-    """Whether enough lines have a mark set off by spaces, against those that have it attached."""
+    """Say whether enough lines set a mark off by spaces, against those that attach it."""
     found = sum(bool(loose.search(line)) for line in spaced)
     if not found or found < len(sample) / 100:
         return False

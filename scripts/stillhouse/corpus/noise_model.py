@@ -28,7 +28,7 @@ def weights() -> dict[str, Any]:
 
 
 def evidence(views: tuple[Table, Table], model: dict[str, Any]) -> Numbers:
-    """Log odds of noise, were half of all pairs noise: the mean of a few small networks.
+    """Average a few small networks' log odds of noise, as if half of all pairs were noise.
 
     Each array of weights has one layer for each network. The two sides are treated alike.
     """
@@ -53,7 +53,7 @@ def share_of_noise(odds: Numbers) -> float:
 
 
 def noise(odds: Numbers, caution: float) -> Numbers:
-    """Each pair's probability. An odd pair among clean ones gets the benefit of the doubt."""
+    """Estimate each pair's probability of noise. Among clean pairs, that takes more evidence."""
     share = np.clip(share_of_noise(odds) - _FREE, _LEAST_SHARE, _NOISY)
     trust = (1 - share) / share * _NOISY / (1 - _NOISY)
     return np.asarray(1 / (1 + caution * trust * np.exp(-odds.clip(-30, 30))))

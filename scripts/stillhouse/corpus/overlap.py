@@ -11,7 +11,7 @@ _ASCII_NOT_WORDS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def match_key(sentence: str) -> str:
-    """The sentence without case, spacing or punctuation, be that escaped or not."""
+    """Strip a sentence of case, spacing and punctuation, be that escaped or not."""
     sentence = unescape(sentence) if "&" in sentence else sentence
     folded = unicodedata.normalize("NFKC", sentence).casefold()
     folded = folded.encode().translate(None, _ASCII_NOT_WORDS).decode()

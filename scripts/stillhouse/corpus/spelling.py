@@ -76,7 +76,7 @@ class Spelling:
 
 
 def _mean(side: Side, sums: Numbers, weights: Numbers) -> tuple[Numbers, Numbers]:
-    """Each line's weighted mean for a letter, from each word's sum, and its weight of letters."""
+    """Turn each word's sum into its line's weighted mean for a letter, and total weight."""
     letters = side.words.by_line(side.words.length * weights)
     return side.words.by_line(sums * weights) / np.maximum(letters, 1e-9), letters
 
@@ -86,7 +86,7 @@ def _weights(side: Side) -> Numbers:
 
 
 def _counts(side: Side) -> Counts:
-    """The number of lines that have each trigram of letters."""
+    """Count the lines that have each trigram of letters."""
     characters = side.words.characters
     keys = characters.line << TRIGRAM_BITS | side.words.trigram_slots
     keys = np.sort(keys[characters.kinds <= CASELESS])

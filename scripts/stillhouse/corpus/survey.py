@@ -108,7 +108,7 @@ class Survey:
                 )
 
     def doubts(self) -> Iterator[str]:
-        """Warnings of a side that is kept although language id takes it for another language."""
+        """Warn of each side that is kept although language id takes it for another language."""
         for judge, lang in zip(self.judges, self._langs, strict=True):
             other = judge.taken_for()
             if other and not judge.trusted and len(self._rows) >= LEAST_SAMPLE:

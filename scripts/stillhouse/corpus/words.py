@@ -65,7 +65,7 @@ class Words:
         return np.asarray(running[self.end] - running[self.start], np.int64)
 
     def counterparts(self, other: "Words") -> Counts:
-        """For each word, the number of the same word in the other side's line, or -1."""
+        """Find each word in the other side's line, and give its number there, or -1."""
         if not len(other.line):
             return np.full(len(self.line), -1)
         wanted, keys = (side.line << 32 | side.hash for side in (self, other))
@@ -74,7 +74,7 @@ class Words:
         return np.where(keys[found] == wanted, found, -1)
 
     def resemblance(self, other: "Words") -> Numbers:
-        """For each word, the share of its trigrams that the other side's line has too."""
+        """Give the share of each word's trigrams that the other side's line has too."""
         wanted, slots = (
             side.characters.line * _LINE_SLOTS + (side.trigram_slots & _LINE_SLOTS - 1)
             for side in (self, other)
@@ -110,7 +110,7 @@ def _trigrams(plain: NDArray[np.uint32], begins: Flags) -> NDArray[np.uint32]:
 
 
 def _running_sum(values: NDArray[np.integer]) -> NDArray[np.integer]:
-    """The sum before each place. It may wrap around, which differences do not mind."""
+    """Sum the values before each place. Overflow does not affect the sums' differences."""
     running = np.zeros(len(values) + 1, values.dtype)
     np.cumsum(values, dtype=values.dtype, out=running[1:])
     return running

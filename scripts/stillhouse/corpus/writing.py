@@ -25,13 +25,13 @@ _LATIN_WEIGHT = 1 / 8  # text in any script has names and terms in Latin letters
 
 
 def named_script(lang: str) -> str | None:
-    """The script that the code names, if Unicode tells that one from others."""
+    """Give the script that the code names, if Unicode tells that one from others."""
     script = variety(lang).script
     return script if _parts(script) <= unicodedata.Scripts.NAMES.keys() else None
 
 
 def in_usual_script(lang: str) -> bool:
-    """Whether the code means its language as that is mostly written, unlike `ar-Latn`."""
+    """Say whether the code means its language as that is mostly written, unlike `ar-Latn`."""
     meant, usual = (_parts(likely_script(code)) for code in (lang, base_language(lang)))
     return not meant.isdisjoint(usual)
 
@@ -42,7 +42,7 @@ def _parts(script: str) -> set[str]:
 
 @cache
 def _votes(script: str) -> CharacterTable:
-    """Each letter's vote: 2 for the script, 0 against it, and 1 if it belongs to none."""
+    """Give each letter's vote: 2 for the script, 0 against it, and 1 if it belongs to none."""
 
     def vote(character: str) -> int:
         found = unicodedata.script(character)
@@ -61,7 +61,7 @@ def _variety_votes(script: str) -> CharacterTable:
 
 
 def fit(side: Side, script: str) -> Numbers:
-    """For each line, above 0 if its translated words are mostly in the script, below 0 if not."""
+    """Score each line: above 0 if its translated words are mostly in the script, else below."""
     words, codes = side.words, side.words.characters.codes
     right, latin = (words.by_word(_votes(each)(codes) - 1) for each in (script, "Latn"))
     votes = words.by_line(right * np.where(latin >= 0, _LATIN_WEIGHT, 1) * side.translated)
@@ -72,13 +72,13 @@ def fit(side: Side, script: str) -> Numbers:
 
 
 def wrong_script(side: Side, lang: str) -> Flags:
-    """Which lines are not in the script that the code names. Most codes name none."""
+    """Flag the lines that are not in the script that the code names. Most codes name none."""
     named = named_script(lang)
     return fit(side, named) < 0 if named else np.zeros(len(side.lines), bool)
 
 
 def swapped_scripts(sides: list[Side], langs: list[str]) -> Flags:
-    """Which pairs have each side in the script of the other's language, and not in its own."""
+    """Flag the pairs that have each side in the other language's script, and not in its own."""
     first, second = map(likely_script, langs)
     swapped = np.full(len(sides[0].lines), first != second)
     for side, right, other in ((sides[0], first, second), (sides[1], second, first)):
