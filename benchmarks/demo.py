@@ -3,13 +3,15 @@
 import shutil
 
 from benchmarks.common import WORK, Row, row, stillhouse, timed
+from stillhouse.runtime.paths import ROOT
 
 FOLDER = WORK / "demo"
 
 
 def measure() -> list[Row]:
     shutil.rmtree(FOLDER, ignore_errors=True)
-    timed(stillhouse("init", FOLDER))
+    FOLDER.mkdir(parents=True)
+    shutil.copy(ROOT / "config.yaml", FOLDER)
     first, again = (timed(stillhouse("run", "--cores=2"), FOLDER) for _ in "12")
     assert "Nothing to be done" in again.printed
     return [

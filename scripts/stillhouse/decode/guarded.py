@@ -57,7 +57,7 @@ class Guards:
         ranks = decode(requests)
         for rank in ranks:
             for number, translation in enumerate(rank):
-                if number not in lines and _MAY_BE_ADDED.search(translation.text):
+                if number not in lines:
                     rank[number] = self._without_additions(translation, texts[number])
         pending = self._failures(lines, ranks)
         if self._has_terms and self._info.taught == "copying":
@@ -192,6 +192,8 @@ class Guards:
         ), unaided and not check.adds_a_number()
 
     def _without_additions(self, translation: Translation, source: str) -> Translation:
+        if not _MAY_BE_ADDED.search(translation.text):
+            return translation
         text = without_additions(translation.text, source, self._info.target)
         if text == translation.text:
             return translation

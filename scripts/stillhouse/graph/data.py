@@ -92,7 +92,9 @@ class DataJobs:
                 target=target,
                 shares=shares,
             )
-            text = self.graph.add(f"{text.name}.to-{target}", call)
+            text = self.graph.add(
+                f"{text.name}{'.robust' * self.system.is_robust}.to-{target}", call
+            )
         if self.subwords.multilingual:
             use = use.model_copy(update={"pair": columns, "language_tag": True})
         ids = self.pairs.binarise(text, self.subwords)

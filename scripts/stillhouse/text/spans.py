@@ -48,7 +48,9 @@ _KINDS: dict[Kind, str] = {
         | (?<!\d[\ \xa0\u202f])\d{1,3}(?:[\ \xa0\u202f]\d{3}(?!\d))++(?:[.,]\d++)?
         | (?:(?<![^\s(])\.)?\d++(?:[.,'’٫٬]\d++)*+""",
 }
-_SPAN = re.compile("|".join(f"(?P<{kind}>{form}\n)" for kind, form in _KINDS.items()), re.VERBOSE)
+_NO_PLAIN_WORD = r"(?![A-Za-z]{0,30}+[,.]?(?:\ |$))"  # skips most of a line in one test
+_ANY_KIND = "|".join(f"(?P<{kind}>{form}\n)" for kind, form in _KINDS.items())
+_SPAN = re.compile(f"{_NO_PLAIN_WORD}(?:{_ANY_KIND})", re.VERBOSE)
 _MAY_HAVE_SPAN = re.compile(rf"[\d@%{{}}<$&_\\/{_EMOJI}]|--|\.\w")
 
 
