@@ -25,7 +25,7 @@ systems:
     init: old
     teacher: old
     data: [software, batch]
-    training: {{updates: 80, batch_tokens: 1024, warmup: 10, dropout: 0}}
+    training: {{updates: 100, dropout: 0}}
     export: int8
 """
 

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -31,7 +32,10 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
 
 
-def test_example_configs_are_valid(tmp_path):
+def test_example_configs_are_valid(tmp_path, models, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("last-month/student", "shipped/january"):
+        shutil.copytree(models / "student", folder)
     examples = [
         text for p in PAGES for text in re.findall("```yaml\n(.*?)```", p.read_text(), re.S)
     ]

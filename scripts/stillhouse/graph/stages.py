@@ -116,7 +116,7 @@ import_ctranslate2 = Stage(
     "adopt_ctranslate2", "import_model", stillhouse.export.ctranslate2_folder.adopt_ctranslate2
 )
 decode = Stage("decode", "decode", stillhouse.decode.shards.decode_shard, 2)
-merge = Stage("merge", "merge", stillhouse.decode.shards.merge_shards)
+merge = Stage("merge", "merge", stillhouse.decode.shards.merge_shards, 2)
 
 translate = Stage("test", "translate", stillhouse.score.evaluate.translate_test, 3)
 import_translation = Stage("outside", "import_translation", stillhouse.score.evaluate.take_output)
@@ -133,7 +133,7 @@ check_lock = Stage("check_lock", "train", stillhouse.check.lock.check_lock)
 
 # These write the results that users read. They take moments, so the store does not keep them.
 publish_model = Stage(
-    "model", "publish_model", stillhouse.export.card.publish_model, resources=["model-card.md"]
+    "model", "publish_model", stillhouse.export.card.publish_model, 2, resources=["model-card.md"]
 )
 publish_translation = Stage(
     "translation", "publish_translation", stillhouse.score.evaluate.publish_output
@@ -141,21 +141,22 @@ publish_translation = Stage(
 publish_held_out = Stage(
     "held_out", "publish_held_out", stillhouse.report.held_out.publish_held_out
 )
-scores_table = Stage("scores", "scores_table", stillhouse.report.scores.write_scores)
+scores_table = Stage("scores", "scores_table", stillhouse.report.scores.write_scores, 2)
 summary_table = Stage("summary", "summary_table", stillhouse.report.scores.write_summary)
 lengths_table = Stage("lengths", "lengths_table", stillhouse.report.scores.write_lengths)
 efficiency_table = Stage(
-    "efficiency", "efficiency_table", stillhouse.report.efficiency.write_efficiency
+    "efficiency", "efficiency_table", stillhouse.report.efficiency.write_efficiency, 2
 )
 robustness_table = Stage(
-    "robustness", "robustness_table", stillhouse.report.efficiency.write_robustness
+    "robustness", "robustness_table", stillhouse.report.efficiency.write_robustness, 2
 )
 compute_table = Stage("compute", "compute_table", stillhouse.report.efficiency.write_compute)
-lines_table = Stage("lines", "lines_table", stillhouse.report.counts.write_counts)
+lines_table = Stage("lines", "lines_table", stillhouse.report.counts.write_counts, 2)
 dropped_table = Stage("dropped", "dropped_table", stillhouse.corpus.dropped.write_dropped)
 html_report = Stage(
     "report",
     "html_report",
     stillhouse.report.page.write_report,
+    2,
     resources=["report/page.html", "report/search.js", "report/style.css"],
 )
