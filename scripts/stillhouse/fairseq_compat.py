@@ -28,9 +28,14 @@ def _hashable_dataclass(cls: Any = None, /, **options: Any) -> Any:
 
 # fairseq calls these on every run, and users can do nothing about it.
 warnings.filterwarnings("ignore", ".*(pin_memory|torch.cuda.amp.autocast|torch.jit.script)")
+warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
 logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
 
-with mock.patch.object(dataclasses, "dataclass", _hashable_dataclass):
+# Some of its modules would also make every library log to the terminal.
+with (
+    mock.patch.object(dataclasses, "dataclass", _hashable_dataclass),
+    mock.patch.object(logging, "basicConfig"),
+):
     importlib.import_module("fairseq")
 
 # Post-norm layers would call a private torch function whose arguments have changed since.

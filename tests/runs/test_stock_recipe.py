@@ -255,7 +255,7 @@ def test_model_that_goes_on_translates_as_the_old_one(paper, project, theirs, st
         "pretrained": str(theirs if start == "checkpoint" else model(paper, start)),
         "scored": False,
     }
-    new = recipe("--max-update 2", init="old")
+    new = recipe("--max-update 2 --lr 0.0002", init="old")
     small = {"weights": "old", "export": "int8", "shortlist": start == "checkpoint"}
     toy.build(project, settings(old=old, new=new, small=small))
     for name in ("new", "small"):
@@ -345,6 +345,11 @@ GOOD = f"{TRANSFORMER} {ADAM}"
 def test_wrong_recipe_is_refused_before_any_job(project, system, message):
     with pytest.raises(UserError, match=message):
         toy.graph_of(project, settings(base=recipe(GOOD), ours=toy.system(["real"]), paper=system))
+
+
+def test_checking_a_recipe_leaves_the_logging_of_a_run_alone():
+    code = "import logging, stillhouse.config.fairseq_parser; assert not logging.root.handlers"
+    subprocess.run([sys.executable, "-c", code], env=child_environment(), check=True)
 
 
 def test_checked_recipe_is_read_again_without_fairseq(project):

@@ -30,10 +30,11 @@ _OWNED = {
     "-h|--help": "`stillhouse fairseq train --help` lists the flags",
 }
 _BUDGETS = "--max-update --max-epoch --stop-time-hours --stop-min-lr --patience"
+_RATE_TIMES_WIDTH = 0.1  # a wider model needs a lower rate
 # Each applies unless one of the flags in its key is given.
 _FOR_FINE_TUNING = {
     "--optimizer": "--optimizer adam --adam-betas (0.9,0.98)",
-    "--lr --learning-rate": "--lr 0.0002",
+    "--lr --learning-rate": "--lr {rate:.2g}",
     "--lr-scheduler": "--lr-scheduler inverse_sqrt --warmup-updates 20",
     "--criterion": "--criterion label_smoothed_cross_entropy --label-smoothing 0.1",
     "--max-tokens --batch-size --max-sentences": "--max-tokens 2048",
@@ -62,7 +63,8 @@ def read_flags(given: object, start: Mapping[str, Any]) -> list[str]:
             "--task": "--task translation_lev",
         }
     missing = [flags for key, flags in defaults.items() if not set(key.split()) & set(names)]
-    return [*" ".join(missing).split(), *words]
+    rate = _RATE_TIMES_WIDTH / (start.get("encoder_embed_dim") or 512)
+    return [*" ".join(missing).format(rate=rate).split(), *words]
 
 
 def _words(given: object) -> list[str]:
