@@ -6,6 +6,7 @@ If this fails, raise the stage's version in graph/stages.py and paste in the new
 import hashlib
 import json
 import re
+import shutil
 import zipfile
 
 import numpy as np
@@ -26,39 +27,45 @@ from stillhouse.text.lines import read_lines
 PINS = {
     "read": (3, "c5236766f128"),
     "score": (2, "203e9c412d40"),
-    "clean": (2, "ce49c33f5346"),
+    "clean": (2, "361eba9fabe6"),
     "extract": (2, "58b941f70a87"),
     "align": (2, "a067ced5e61b"),
     "read_crawled": (1, "b803dbb1b153"),
     "read_catalogues": (2, "04c080c65aa2"),
     "read_named": (3, "bb5efe9341ab"),
     "hold_out": (2, "44e1a25504ad"),
-    "gather": (2, "4cd6bf7beba6"),
-    "subwords": (1, "b4e46470ed06"),
-    "binarise": (1, "8ce3c4b27cde"),
-    "train": (2, "db2ef6b86654"),
-    "adopt_folder": (2, "53d15358c59e"),
+    "gather": (2, "7173d48af117"),
+    "subwords": (1, "9da57f014ceb"),
+    "binarise": (1, "be5bb42628f9"),
+    "train": (2, "a246064cb6e2"),
+    "adopt_folder": (2, "456f554c545d"),
     "test": (3, "18eaf81e62bb"),
-    "adopt_fairseq": (2, "cbb84b1a255b"),
+    "adopt_fairseq": (2, "5e48b5c50e3a"),
     "outside": (1, "67d483bf6004"),
     "language_id": (2, "77d0f6d97d04"),
     "finetune": (2, "599257765d9b"),
-    "adopt_hub": (2, "f4aa27aa05ca"),
+    "adopt_hub": (2, "344ef733dc85"),
     "decode": (2, "930d2b028568"),
-    "merge": (1, "825ac180a6e2"),
-    "vary": (2, "ca4a5021ecb7"),
-    "shortlist": (1, "556f0d2ae0d6"),
-    "package": (2, "a1a56a2695cd"),
-    "robustness": (2, "40836c0f1818"),
+    "merge": (2, "825ac180a6e2"),
+    "vary": (2, "df5cfcd25e21"),
+    "shortlist": (1, "3296f8ecee8f"),
+    "package": (2, "68e96d60ef27"),
+    "robustness": (2, "478f5a6bb913"),
     "fertilities": (1, "c95f19cd06cc"),
-    "vectors": (1, "01c1384cb26f"),
+    "vectors": (1, "ec3765c4b236"),
     "hub_encoder": (1, "32752c1c2f8e"),
     "perplexity": (1, "009b469a96df"),
+    "draw_held_out": (1, "985831488535"),
+    "adopt_ctranslate2": (1, "cb98e9e1dc26"),
+    "given_subwords": (1, "4bd7c92e36e8"),
+    "folder_weights": (1, "50de2a1a4b90"),
 }
 # Arithmetic differs between processors. So weights are pinned only by their files' names, training
 # by its loss after a few updates, and decoding by a model that has learnt its toy language whole.
 TRAINING = (2, 3.735)
 SURE = {**toy.LEARNS, "updates": 400, "validate_every": 400, "label_smoothing": 0}
+STOCK = """--arch transformer --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 32
+    --decoder-embed-dim 32 --optimizer adam --lr 0.01 --max-tokens 512 --max-update 2"""
 NOT_PINNED = {
     "downloads": "fetch fetch_from_hub fetch_named crawl",
     "the arithmetic of a downloaded model": "encoder mine comet",
@@ -119,14 +126,24 @@ def with_every_source(folder, patch):
 
 
 def with_every_model(folder):
-    toy.build(folder, toy.one_system(SURE) | {"name": "first"})
+    first = toy.one_system(SURE) | {"name": "first"}
+    first["systems"]["stock"] = {"data": "real", "fairseq": STOCK}
+    toy.build(folder, first)
     models = folder / "results/first/en-de/models"
     write_bert(folder / "bert", toy.ENGLISH)
     write_t5(folder / "t5", toy.ENGLISH + toy.GERMAN)
     brief = {**toy.BRIEF, "updates": 2}
     parallel = {"model": toy.MODEL | {"parallel": "fertility"}, "embeddings": {"corpora": "mono"}}
+    for name, left_out in (("baseline", "checkpoint.pt"), ("stock", "model.bin")):
+        ignore = shutil.ignore_patterns("model.json", left_out)
+        shutil.copytree(models / name, folder / f"bare-{name}", ignore=ignore)
     return toy.config(
+        subwords={"model": str(models / "baseline/spm.model")},
         systems={
+            "plain": {"pretrained": "./bare-baseline"},
+            "from-folder": {"weights": "folder"},
+            "stock": {"pretrained": "bare-stock/checkpoint.pt", "scored": False},
+            "from-checkpoint": {"weights": "stock"},
             "folder": {"pretrained": str(models / "baseline")},
             "checkpoint": {"pretrained": str(models / "baseline/checkpoint.pt")},
             "theirs": {"translations": "data/valid.de"},
@@ -137,7 +154,7 @@ def with_every_model(folder):
             "parallel": toy.system(["real"], brief, **parallel),
             "features": toy.system(["real"], brief, features={"hub": "./bert", "layer": 1}),
             "language": toy.system([{"predict": "mono"}], brief),
-        }
+        },
     )
 
 
