@@ -10,7 +10,7 @@ _KEPT = r"<[^<>]*>|%(?:\(\w+\)|\d\$)?l*\w|\{\w*\}"
 
 
 class Capitals:
-    """Translates into capitals, unless `known` has the line. It notes the lines that it is given."""
+    """Translates into capitals, unless `known` has the line. It notes the lines that it gets."""
 
     def __init__(self, known=(), source="en", target="de"):
         self.info = SimpleNamespace(source=source, target=target)

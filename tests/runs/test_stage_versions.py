@@ -49,7 +49,7 @@ PINS = {
     "merge": (2, "825ac180a6e2"),
     "vary": (2, "df5cfcd25e21"),
     "shortlist": (1, "3296f8ecee8f"),
-    "package": (2, "68e96d60ef27"),
+    "package": (2, "f3392c4689b0"),
     "robustness": (2, "478f5a6bb913"),
     "fertilities": (1, "c95f19cd06cc"),
     "vectors": (1, "ec3765c4b236"),
@@ -58,7 +58,8 @@ PINS = {
     "draw_held_out": (1, "985831488535"),
     "adopt_ctranslate2": (1, "cb98e9e1dc26"),
     "given_subwords": (1, "4bd7c92e36e8"),
-    "folder_weights": (1, "50de2a1a4b90"),
+    "folder_weights": (1, "afa7789d4455"),
+    "checkpoint_weights": (1, "53af5389d75d"),
 }
 # Arithmetic differs between processors. So weights are pinned only by their files' names, training
 # by its loss after a few updates, and decoding by a model that has learnt its toy language whole.

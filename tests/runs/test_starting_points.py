@@ -29,7 +29,7 @@ def settings(old, **systems):
 
 @pytest.fixture
 def project(project):
-    batch = ["the red zebra runs ."] + toy.sentences(60, 20)
+    batch = ["the red zebra runs .", *toy.sentences(60, 20)]
     toy.write(project / "data/batch.en", batch)
     toy.write(project / "data/batch.de", map(toy.in_german, batch))
     return project

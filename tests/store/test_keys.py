@@ -31,7 +31,7 @@ CONFIG = {
         "new": {
             "model": {"preset": "tiny", "parallel": "fertility"},
             "data": "files",
-            "robust": {"typos": 0.1},
+            "robust": {"typos": 0.1, "spans": 0.06, "tags": 0, "terms": 0},
             "embeddings": {"corpora": "mono"},
             "features": {"hub": "distilbert/distilbert-base-uncased"},
         },

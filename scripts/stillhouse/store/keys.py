@@ -34,6 +34,8 @@ _IMPLIED: dict[str, dict[str, object]] = {
         "typos": 0.05,
         "no_full_stop": 0.2,
         "spans": 0.06,
+        "tags": 0,
+        "terms": 0,
         "single_words": 0.02,
     },
 }
