@@ -16,30 +16,6 @@ tests:
   wmt20: {sacrebleu: wmt20}
   wmt22: {sacrebleu: wmt22}
 
-subwords: {size: 32000, sample: 10000000}
-hardware: {devices: 4, threads: 4}
-
+hardware: {device: gpu, devices: 4, threads: 4}
 systems:
-  baseline:
-    model: base
-    data: &real [europarl, commentary, rapid, commoncrawl, paracrawl]
-  teacher:
-    model: big
-    data:
-      - europarl
-      - commentary
-      - rapid
-      - commoncrawl
-      - paracrawl
-      - {backtranslate: news, with: baseline, lines: 40000000, shards: 40}
-    hardware: {nodes: 2}
-  student:
-    model: large-student
-    data:
-      - {distill: *real, with: teacher, shards: 100}
-      - {distill: news, with: teacher, lines: 40000000, shards: 100}
-    export: int8
-  tiny:
-    model: large-student
-    data: *real
-    export: int8
+  teacher: {hardware: {nodes: 2}} # the default recipe chooses all the rest

@@ -185,7 +185,8 @@ def test_pairs_split_into_their_languages(source, target):
 def test_shipped_experiments_take_other_pairs(tmp_path, file, pairs):
     graph = toy.graph_of(tmp_path, read_yaml(file) | {"pairs": pairs})
     published = {job.name for job in graph.needed if job.rule == "publish_model"}
-    names = ["teacher", "student", *(["baseline", "tiny"] * (file.stem != "handbook"))]
+    others = {"handbook": [], "wmt-en-de": ["baseline"]}.get(file.stem, ["baseline", "tiny"])
+    names = ["teacher", "student", *others]
     assert published >= {f"{pair}/{name}" for pair in pairs for name in names}
 
 

@@ -88,8 +88,8 @@ def test_mistakes_fail_in_both(config):
     assert not EDITOR.is_valid(config)
 
 
-def test_data_from_supplies_all_that_is_required_but_the_systems():
+def test_data_from_supplies_all_that_is_required():
     systems = {"systems": toy.config()["systems"]}
     assert EDITOR.is_valid({"data_from": "multi30k.yaml", **systems})
     assert not EDITOR.is_valid(systems)
-    assert not EDITOR.is_valid({"data_from": "multi30k.yaml"})
+    assert EDITOR.is_valid({"data_from": "multi30k.yaml"})  # the default recipe has the systems

@@ -247,7 +247,7 @@ def test_one_job_for_each_hardware_and_the_trial_on_the_largest(tmp_path, monkey
         for job in check_graph(config).needed
         if job.stage.name == "check_hardware"
     ]
-    assert jobs == [(2, True, [["teacher"]]), (1, False, [["baseline"], ["student", "tiny"]])]
+    assert jobs == [(2, True, [["teacher"]]), (1, False, [["baseline"], ["student"]])]
 
 
 def test_head_process_imports_neither_torch_nor_fairseq(tmp_path):

@@ -48,16 +48,24 @@ def run(arguments: list[str]) -> int:
 def plan(arguments: list[str]) -> int:
     """Print the jobs to run and reuse, with estimates."""
     call = _Call(arguments)
+    from stillhouse.cluster.gpus import visible_gpus
     from stillhouse.cluster.resources import is_cluster
     from stillhouse.graph.experiment import experiment_graph
     from stillhouse.plan.describe import describe_plan
+    from stillhouse.plan.oversized import oversized
+    from stillhouse.plan.recipe import describe_recipe, find_basis
 
     options = call.options
     with chdir(call.folder):
         graph, cores = experiment_graph(call.settings()), options.cores or options.jobs
         graph.check_user_files()
         gpus = options.resources.get("local_gpus").value if options.resources else None
-        print(describe_plan(graph, is_cluster(options.executor), cores, gpus))
+        cluster = is_cluster(options.executor)
+        if graph.experiment.basis:
+            has_gpu = cluster or bool(visible_gpus()[:gpus])
+            graph = experiment_graph(call.settings(), find_basis(call.settings(), graph, has_gpu))
+            print(describe_recipe(graph))
+        print(describe_plan(graph, cluster, cores, gpus), *oversized(graph), sep="\n")
     return 0
 
 

@@ -13,6 +13,7 @@ _DECODING = (
     "weights",
     "beam",
     "sample",
+    "min_length",
     "shortlist",
     "guards",
     "fusion",

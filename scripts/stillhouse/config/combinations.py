@@ -50,6 +50,7 @@ def _in_decoding(
     wanted = {
         "export": system.export == "int8",
         "shortlist": system.shortlist,
+        "min_length": system.min_length not in (None, "auto"),
         "engine": system.engine == "ctranslate2",
     }
     for key in filter(wanted.get, wanted):

@@ -16,13 +16,19 @@ def check_references(experiment: Experiment) -> None:
     """Raise a `UserError` if a name leads to no corpus or system, or systems form a cycle."""
     if experiment.name == "published":
         raise UserError("config: name: results/published is kept for the tracked tables")
+    if experiment.hours and not experiment.basis:
+        raise UserError(
+            "config: hours: only the default recipe follows it; leave out `systems`, "
+            "or give each system `training.minutes`"
+        )
     for pair in experiment.pairs:
         if len(set(split_pair(pair))) == 1:
             raise UserError(f"config: pairs: {pair} has one language on both sides")
     parallel = [name for name, corpus in experiment.corpora.items() if not corpus.monolingual]
-    held_out = {f"tests.{name}": test for name, test in experiment.tests.items()}
-    for key, held in {"valid": experiment.valid, **held_out}.items():
-        if held and held.holdout:
+    held_out = [("valid", valid) for valid in experiment.valid_sets]
+    held_out += [(f"tests.{name}", test) for name, test in experiment.tests.items()]
+    for key, held in held_out:
+        if held.holdout:
             _check(f"{key}.holdout", held.holdout, "parallel corpus", parallel)
     monolingual = [name for name in experiment.corpora if name not in parallel]
     for name, corpus in experiment.corpora.items():
@@ -73,7 +79,7 @@ def _check_text(key: str, system: System, experiment: Experiment, parallel: list
         raise UserError(f"config: valid: {key}.shortlist reads training text, which needs one")
     if not isinstance(system, Trained):
         return
-    if experiment.valid is None:
+    if not experiment.valid:
         raise UserError(f"config: valid: {key} is trained, so a validation set is needed")
     for data in system.data:
         if isinstance(data, str):

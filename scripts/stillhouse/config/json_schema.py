@@ -10,6 +10,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from stillhouse.config.default_recipe import SYSTEMS
 from stillhouse.config.presets import presets, with_preset
 from stillhouse.config.recipe import FAIRSEQ_FLAGS
 from stillhouse.config.schema import Experiment
@@ -100,7 +101,11 @@ def json_schema() -> str:
     _allow_sweeps(parts)
 
     schema["properties"]["data_from"] = {"type": "string", "description": _DATA_FROM}
-    required = [key for key in schema["required"] if key != "systems"]
-    schema |= {"required": ["systems"], "if": {"required": ["data_from"]}}
-    schema["else"] = {"required": required}
+    # The default recipe fills in the rest, and whatever one of its systems leaves out.
+    del schema["required"]
+    schema |= {"if": {"required": ["data_from"]}, "else": {"required": ["name", "pairs"]}}
+    changes = {key: value for key, value in parts["Trained"].items() if key != "required"}
+    systems = schema["properties"]["systems"]
+    either = {"anyOf": [systems["additionalProperties"], changes, {"type": "null"}]}
+    systems["properties"] = dict.fromkeys(SYSTEMS, either)
     return json.dumps({"$schema": _Generator.schema_dialect, **schema}, indent=1) + "\n"

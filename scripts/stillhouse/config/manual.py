@@ -27,6 +27,7 @@ An editor with the YAML language server completes and checks a config whose firs
 
 `python -m stillhouse.config.manual` writes this page and that schema.
 """
+_FILLED_IN = ("model", "training", "tests", "systems")  # by a preset or the default recipe
 _SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": schema.Experiment,
     "Any source": sources.Source,
@@ -75,7 +76,7 @@ def _choices(annotation: Any) -> list[str]:
 
 
 def _row(name: str, field: FieldInfo) -> str:
-    default = "required" if field.is_required() and name not in ("model", "training") else ""
+    default = "required" if field.is_required() and name not in _FILLED_IN else ""
     if not field.is_required() and not isinstance(field.default, BaseModel | dict | list | None):
         default = "`" + json.dumps(to_jsonable_python(field.default)).strip('"') + "`"
     choices = ", ".join(_choices(field.annotation))

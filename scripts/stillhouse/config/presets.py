@@ -8,7 +8,7 @@ from stillhouse.config.recipe import Shape
 from stillhouse.config.yaml_file import read_yaml
 from stillhouse.runtime.paths import RESOURCES
 
-_BUDGETS = ("epochs", "updates", "minutes")
+BUDGETS = ("epochs", "updates", "minutes")
 _SIZES = ("encoder_layers", "decoder_layers", "width", "feed_forward")
 _FINE_TUNING = {"epochs": 4, "aligned_start": False, "weight_decay": 0.0, "cooldown": 0.8}
 _FINE_TUNING_LIMITS = {"batch_tokens": 8192, "warmup": 100, "validate_every": 500}
@@ -60,7 +60,7 @@ def _closest_preset(sizes: dict[str, int]) -> Any:
 
 def _for_fine_tuning(training: dict[str, Any]) -> dict[str, Any]:
     return {
-        **{key: value for key, value in training.items() if key not in _BUDGETS},
+        **{key: value for key, value in training.items() if key not in BUDGETS},
         **{key: min(training[key], most) for key, most in _FINE_TUNING_LIMITS.items()},
         **{key: training[key] * _FINE_TUNING_RATE for key in ("rate", "embedding_rate")},
         **_FINE_TUNING,
@@ -73,6 +73,6 @@ def _with_defaults(
     """Put a system's settings on top of the defaults. Its own budget replaces theirs."""
     given = system.get("training") or {}
     if isinstance(given, dict):
-        has_budget = any(key in given for key in _BUDGETS)
-        given = {k: v for k, v in training.items() if not (has_budget and k in _BUDGETS)} | given
+        has_budget = any(key in given for key in BUDGETS)
+        given = {k: v for k, v in training.items() if not (has_budget and k in BUDGETS)} | given
     return {**system, "model": shape | (system.get("model") or {}), "training": given}

@@ -165,8 +165,10 @@ class Training(Settings):
     """The saved weights are a moving average over about this many updates."""
     validate_every: PositiveInt = 500
     """Updates between validations."""
+    metric: Literal["bleu", "chrf"] = "bleu"
+    """The validation score that picks the checkpoint. Near zero, BLEU is mostly chance."""
     patience: PositiveInt = 5
-    """Validations with neither a better loss nor a better BLEU before the cool-down starts."""
+    """Validations with neither a better loss nor a better score before the cool-down starts."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """`auto` is bf16 where the hardware has it, else fp16 on a GPU and fp32 on a CPU."""
     fairseq: dict[str, bool | int | float | str] = {}

@@ -4,14 +4,17 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import (
+    Discriminator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     PrivateAttr,
+    Tag,
 )
 
+from stillhouse.config.basis import Basis
 from stillhouse.config.cleaning import DEFAULT_ENCODER, Clean
 from stillhouse.config.recipe import Settings
 from stillhouse.config.sources import Corpus, HeldOut
@@ -20,6 +23,11 @@ from stillhouse.config.subwords import Subwords
 from stillhouse.config.sweep import Swept
 from stillhouse.config.systems import Hardware, Switch, Trained
 from stillhouse.config.values import Name, Pairs
+
+_OneOrSeveral = Annotated[
+    Annotated[HeldOut, Tag("<one>")] | Annotated[list[HeldOut], Tag("<several>")],
+    Discriminator(lambda value: "<several>" if isinstance(value, list) else "<one>"),
+]
 
 
 class Benchmark(Settings):
@@ -53,12 +61,16 @@ class Experiment(Settings):
     """The directions to build, such as `[en-de, de-en]`."""
     corpora: dict[Name, Corpus] = Field(default={})
     """Training text, by name."""
-    valid: HeldOut | None = None
-    """The validation set, which picks checkpoints and stops training."""
+    valid: _OneOrSeveral | None = None
+    """The validation set, which picks checkpoints and stops training. Of a list, each pair takes \
+the first that has its languages."""
     tests: Annotated[dict[Name, HeldOut], Field(min_length=1)]
-    """Test sets, by name."""
+    """Test sets, by name. The [default recipe](recipe.md) holds these and `valid` out itself."""
     systems: Systems
-    """The systems to build and score, by name. Lists make a [sweep](compare.md#sweeps)."""
+    """The systems to build and score, by name. Lists make a [sweep](compare.md#sweeps). Without \
+them, the [default recipe](recipe.md) chooses."""
+    hours: PositiveFloat | None = None
+    """The time that the default recipe fits the whole run into."""
     baseline: Name | None = None
     """The system that the others are tested against (default: `baseline`, else the first)."""
     budget: Budget = Budget()
@@ -81,6 +93,17 @@ class Experiment(Settings):
     """Where each step's output is kept. Experiments that name one store share their work."""
 
     _swept: dict[str, Swept] = PrivateAttr(default_factory=dict)
+    _basis: Basis | None = PrivateAttr(None)
+
+    @property
+    def basis(self) -> Basis | None:
+        """What the default recipe chose from, if it chose. Loading the config fills it in."""
+        return self._basis
+
+    @property
+    def valid_sets(self) -> list[HeldOut]:
+        """The validation sets, of which a pair takes the first that has its languages."""
+        return [self.valid] if isinstance(self.valid, HeldOut) else self.valid or []
 
     @property
     def swept(self) -> dict[str, Swept]:

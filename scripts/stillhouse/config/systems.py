@@ -150,6 +150,8 @@ class Shipped(System):
     """Beam size for scoring and for `translate` (default: 1 if exported, else 4)."""
     sample: Sample | None = None
     """Draw each piece from this many likeliest ones, or from `all`, in place of a search."""
+    min_length: Annotated[float, Field(gt=0, le=2.5)] | Literal["auto"] | None = None
+    """[The fewest pieces](recipe.md#output-that-is-too-short) to write for each source piece."""
     export: Export | None = None
     """Keep only weights of this type in the model folder, and compute with them."""
     shortlist: Annotated[Shortlist | None, Switch] = None

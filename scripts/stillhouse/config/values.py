@@ -1,7 +1,8 @@
 """The kinds of value in a config: names, languages, checksums and file templates."""
 
 import re
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -63,3 +64,12 @@ def fill(template: str, pair: tuple[str, str], lang: str = "") -> str:
 
 def file_name(url: str) -> str:
     return urlsplit(url).path.rpartition("/")[2]
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Put settings on top of others. Mappings are merged, and anything else is replaced."""
+    result = dict(base)
+    for key, value in changes.items():
+        both = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        result[key] = merged(base[key], value) if both else value
+    return result

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -15,6 +16,7 @@ from stillhouse.subwords.vocabulary import SHORTLIST_FILE
 
 Pieces = list[str]
 END = "</s>"
+_REPETITION_PENALTY = 1.5  # with `min_length`, or a model fills the length with one word
 
 
 class Search(NamedTuple):
@@ -78,6 +80,7 @@ class CTranslate2Engine:
     def __init__(self, folder: Path, info: ModelInfo, compute: Compute, int8: bool) -> None:
         self._start = (info.hub or {}).get("start")  # every translation is made to begin with it
         self._shortlist, self._gpu = info.shortlist, compute.gpu
+        self._min_length = info.min_length
         if info.shortlist and not (folder / SHORTLIST_FILE).exists():
             raise UserError(f"{folder} has lost its shortlist, {SHORTLIST_FILE}")
         try:
@@ -105,6 +108,11 @@ class CTranslate2Engine:
         return (self._finished(*each, search) for each in zip(batches, started, strict=True))
 
     def _started(self, batch: list[Pieces], search: Search) -> Any:
+        """Queue a batch, in parts if its lines differ in the least length of their output."""
+        parts = groupby(batch, lambda line: max(1, int(self._min_length * len(line))))
+        return list(chain(*(self._queued(list(part), least, search) for least, part in parts)))
+
+    def _queued(self, batch: list[Pieces], least: int, search: Search) -> Any:
         beam = search.beam > 1
         return self._model.translate_batch(
             batch,
@@ -116,6 +124,8 @@ class CTranslate2Engine:
             return_scores=beam or search.scores,
             use_vmap=self._shortlist,
             max_input_length=0,
+            min_decoding_length=least,
+            repetition_penalty=_REPETITION_PENALTY if self._min_length else 1,
             max_decoding_length=output_limit(batch[-1] if beam else batch[0]),
             return_end_token=True,
             disable_unk=True,

@@ -32,12 +32,14 @@ def publish_model(
     data: list[list[str]],
     cleaned: list[Path],
     shards: list[tuple[str, int]],
+    chosen_for: str | None = None,
 ) -> list[Path]:
     """Copy a model's files, write its card, and list them. Other files in the folder stay.
 
     The card names the user's `files` that went into the model, and the `downloads` by checksum.
     `data` describes each member's training texts. `cleaned` has the shards of the corpora behind
-    the model, and `shards` the corpus and number of each.
+    the model, and `shards` the corpus and number of each. `chosen_for` describes the basis of the
+    default recipe, if that was used.
     """
     (folder,), checksums = out, Store(Path(store))
     for pattern in (INFO_FILE, *_OPTIONAL.split()):  # without the first, the folder does not load
@@ -57,6 +59,7 @@ def publish_model(
         target_subwords=(model / TARGET_MODEL_FILE).exists(),
         origin=origin,
         data=data,
+        chosen_for=chosen_for,
         corpora=_sizes(cleaned, shards),
         sources=downloads | {checksums.checksum(file): file.name for file in files},
     )

@@ -13,6 +13,7 @@ from stillhouse.config.systems import Fusion
 from stillhouse.corpus.folder import column_of
 from stillhouse.decode.translator import Translator
 from stillhouse.errors import UserError
+from stillhouse.export.min_length import tuned_min_length
 from stillhouse.model.convert import write_ctranslate2
 from stillhouse.model.folder import (
     CHECKPOINT_FILE,
@@ -47,6 +48,7 @@ def package_model(
     engine: Literal["fairseq"] | None = None,
     sample: int | None = None,
     iterations: int | None = None,
+    min_length: float | Literal["auto"] | None = None,
     direction: tuple[str, str] | None = None,
     guards: bool = True,
     augmented: Path | None = None,
@@ -60,7 +62,8 @@ def package_model(
 
     `direction` picks one of a multilingual model's. `augmented` is the training text whose casing
     the guards use. `origin` is the pretrained model that this one goes on from. With `valid`, the
-    fused language model's weight is tuned on it. An export for CTranslate2 has no checkpoint.
+    fused language model's weight or else `min_length` is tuned on it. An export for CTranslate2
+    has no checkpoint.
     """
     infos = [read_model_info(member) for member in members]
     info = replace(
@@ -73,6 +76,7 @@ def package_model(
         shortlist=bool(shortlist),
         sample=sample,
         iterations=iterations or infos[0].iterations,
+        min_length=min_length if isinstance(min_length, float) else 0.0,
         guards=guards,
         taught=infos[0].taught if len({each.taught for each in infos}) == 1 else None,
     )
@@ -109,7 +113,11 @@ def package_model(
         weights = torch.load(members[0] / CHECKPOINT_FILE)["model"]
         pieces = Vocabulary(out / MODEL_FILE).pieces
         write_ctranslate2(out, weights, info.shape, pieces, info.weights)
-    (_tuned(out, info, valid) if valid else info).save(out)
+    if valid and fusion:
+        info = _tuned(out, info, valid)
+    elif valid:
+        info = replace(info, min_length=tuned_min_length(out, info, valid))
+    info.save(out)
 
 
 def _check_dictionaries(members: list[Path]) -> None:

@@ -32,6 +32,7 @@ def publish_model(systems: SystemJobs, name: str, pair: Pair, repeat: int, shown
         data=[list(map(_describe, member.datasets)) for member in members],
         cleaned=[job.path for job in cleaned],
         shards=shards,
+        chosen_for=str(experiment.basis) if experiment.basis else None,
     )
     direction = "-".join(pair)
     graph.publish(f"{direction}/{shown}", call, f"{direction}/models/{shown}")

@@ -63,11 +63,15 @@ class CorpusJobs:
         return tests
 
     @cached_property
+    def valid_source(self) -> HeldOut | None:
+        """The first validation set that has both languages, if there is one."""
+        return next(filter(self.covers, self.experiment.valid_sets), None)
+
+    @cached_property
     def valid(self) -> Path:
-        assert self.experiment.valid, "checked with the config"
-        if not self.covers(self.experiment.valid):
+        if not self.valid_source:
             raise UserError(f"config: valid does not have both {' and '.join(self.langs)}")
-        return self._held_out(self.experiment.valid, None, list(self.tests.values()))
+        return self._held_out(self.valid_source, None, list(self.tests.values()))
 
     def training_text(
         self,

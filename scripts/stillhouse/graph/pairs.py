@@ -109,9 +109,8 @@ class PairJobs:
 
     @cached_property
     def _all_held_out(self) -> list[Path]:
-        valid = self.experiment.valid
         each = list(map(self.corpora, [*self.pairs, *self._multilingual_pairs]))
-        sets = [corpora.valid for corpora in each if valid and corpora.covers(valid)]
+        sets = [corpora.valid for corpora in each if corpora.valid_source]
         return sets + [test for corpora in each for test in corpora.tests.values()]
 
     @cached_property

@@ -55,8 +55,8 @@ class ScoreJobs:
                 row = {"pair": direction, "system": name}
                 timed.append(({**row, "candidate": self._is_exported(name)}, models[0]))
                 self._add_robustness(name, pair, row, models[0])
-        benchmark, valid = self.experiment.benchmark, self.experiment.valid
-        if timed and benchmark and valid and corpora.covers(valid):
+        benchmark = self.experiment.benchmark
+        if timed and benchmark and corpora.valid_source:
             setup = benchmark.model_dump()
             call = stages.measure(models=[m for _, m in timed], valid=corpora.valid, setup=setup)
             timing = self.graph.add(direction, call, Hardware(**setup))
@@ -86,8 +86,7 @@ class ScoreJobs:
             call = stages.publish_translation(translated=translated)
             self.graph.publish(f"{direction}/{shown}/{test}", call, output)
             self._score(pair, row, translated)
-        valid = self.experiment.valid
-        if name in self.experiment.swept and valid and corpora.covers(valid):
+        if name in self.experiment.swept and corpora.valid_source:
             label, text = f"{direction}.{shown}.valid", corpora.valid
             if self._translates(name):
                 translated = self._translate(label, name, model, text)

@@ -19,7 +19,7 @@ from stillhouse.graph.imports import ImportJobs
 from stillhouse.graph.pairs import Pair, PairJobs, languages_of
 from stillhouse.graph.training import Model, TrainingJobs
 
-_FOR_SHIPPING = ("beam", "sample", "export", "shortlist", "engine")
+_FOR_SHIPPING = ("beam", "sample", "min_length", "export", "shortlist", "engine")
 
 
 class SystemJobs:
@@ -101,6 +101,8 @@ class SystemJobs:
         )
         greedy = system.export or system.sample or not trained[0].model.stepwise
         on_fairseq = system.engine == "fairseq" or needs_fairseq(system, trained)
+        min_length = None if on_fairseq else system.min_length
+        tuned = min_length == "auto" or (fusion and fusion.weight is None)
         call = stages.package(
             members=[member.path for member in members],
             export=system.export,
@@ -108,6 +110,7 @@ class SystemJobs:
             engine="fairseq" if on_fairseq else None,
             sample=sample_size(system.sample),
             iterations=system.iterations,
+            min_length=min_length,
             direction=pair if first.subwords.multilingual else None,
             guards=system.guards,
             augmented=next(augmented, None),
@@ -115,7 +118,7 @@ class SystemJobs:
             shortlist=self._shortlist(name, system.shortlist, pair, first),
             language_model=fused[0].path if fused else None,
             fusion=fusion,
-            valid=self.pairs.corpora(pair).valid if fusion and fusion.weight is None else None,
+            valid=self.pairs.corpora(pair).valid if tuned else None,
         )
         return self.graph.add(label, call)
 

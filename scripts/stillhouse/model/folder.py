@@ -47,6 +47,7 @@ class ModelInfo:
     shortlist: bool = False
     sample: int | None = None  # as in a search
     iterations: int = ITERATIONS
+    min_length: float = 0.0  # pieces that must be written for each source piece
     fusion: Literal["shallow", "average"] | None = None
     fusion_weight: float = 0.0
 
@@ -59,7 +60,8 @@ class ModelInfo:
 
     def save(self, folder: Path) -> None:
         """Write `model.json` into a model folder."""
-        text = json.dumps(asdict(self) | {"format": FORMAT}, indent=1)
+        fields = {name: v for name, v in asdict(self).items() if v or name != "min_length"}
+        text = json.dumps(fields | {"format": FORMAT}, indent=1)
         (folder / INFO_FILE).write_text(text + "\n")
 
 

@@ -31,7 +31,7 @@ def describe_plan(
     found = survey(graph, jobs)
     stored = found.entries
     online = [job for job in jobs if job.rule in ("fetch", "crawl") and not stored[job.path]]
-    mirrored = {job.path: _mirrored(job) for job in online}
+    mirrored = {job.path: find_mirrored(job) for job in online}
     costs = Costs(graph, stored | mirrored)
     totals: dict[str, list[float]] = defaultdict(lambda: [0] * 5)
     to_run: dict[Job, Use] = {}
@@ -71,7 +71,7 @@ def describe_plan(
     return "\n".join(lines)
 
 
-def _mirrored(job: Job) -> Path | None:
+def find_mirrored(job: Job) -> Path | None:
     """Find a download's file in the mirror folders."""
     from stillhouse.corpus.fetch import Pin, find_in_mirrors
 

@@ -15,7 +15,8 @@ _GPU_UPDATE_SECONDS = 0.04
 FAIRSEQ_SLOWDOWN = 4  # of decoding, against CTranslate2
 _SAME_SPEED = set(
     """epochs updates minutes rate embedding_rate momentum weight_decay warmup cooldown dropout
-    label_smoothing aligned_start curriculum temperature average validate_every patience""".split()
+    label_smoothing aligned_start curriculum temperature average validate_every patience
+    metric""".split()
 )
 _LEAST_TOKENS, _LEAST_WIDTH = 4 * MAX_PIECES, 64  # of a stand-in
 

@@ -31,7 +31,7 @@ def demo_starter() -> Starter:
     """Return a config that runs as it is, on the demo's corpus."""
     demo = read_yaml(ROOT / "config.yaml")
     wheels = demo["corpora"]["software"]["wheels"]
-    text = _render(name=demo["name"], pair=demo["pairs"][0], wheels=wheels, data=["software"])
+    text = _render(name=demo["name"], pair=demo["pairs"][0], wheels=wheels)
     return Starter(text, "It has the demo's corpus; `init --pair` lists public ones.")
 
 
@@ -52,8 +52,6 @@ def public_starter(name: str, pair: Pair, entries: list[Entry], news: list[Entry
         name=_as_name(name),
         pair="-".join(pair),
         wheels=None,
-        data=[keys[entry.name] for entry in corpora.on] or ["own"],
-        pairs=pairs,
         corpora=corpora,
         sets=sets,
         news=news,

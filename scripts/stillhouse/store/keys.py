@@ -28,6 +28,7 @@ _IMPLIED: dict[str, dict[str, object]] = {
         "delay": 0.5,
         "timeout": 30,
     },
+    "Training": {"metric": "bleu"},
     "Robust": {
         "upper_case": 0.02,
         "title_case": 0.02,

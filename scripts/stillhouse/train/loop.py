@@ -160,6 +160,10 @@ class Loop:
                 bleu = self.bleu.score(weights) if self.leader else 0.0
                 quality = broadcast_value(bleu, self.trainer.device)
                 point["bleu"], shown = round(quality, 2), f", BLEU {quality:.1f}"
+            if self.run.translates and self.settings.metric == "chrf":
+                chrf = self.bleu.rescore("chrf") if self.leader else 0.0
+                quality = broadcast_value(chrf, self.trainer.device)
+                point["chrf"], shown = round(quality, 2), f"{shown}, chrF {quality:.1f}"
         if self.schedule.record(self.done, point["loss"], quality, self.settings):
             self.best = weights
         when = {"update": self.done, "seconds": round(self.position.seconds, 1)}

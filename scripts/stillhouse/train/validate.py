@@ -60,8 +60,13 @@ class GreedyBleu:
 
         A model that CTranslate2 cannot run must itself hold them.
         """
-        each = zip(self._directions, self._translated(weights), strict=True)
-        return fmean(scorer.score("bleu", output) for (*_, scorer), output in each)
+        self._outputs = self._translated(weights)
+        return self.rescore("bleu")
+
+    def rescore(self, metric: str) -> float:
+        """Return a metric's mean for the translations that `score` made last."""
+        each = zip(self._directions, self._outputs, strict=True)
+        return fmean(scorer.score(metric, output) for (*_, scorer), output in each)
 
     def try_out(self, weights: dict[str, Tensor]) -> None:
         """Translate one line, so that a GPU that CTranslate2 cannot use fails at once."""

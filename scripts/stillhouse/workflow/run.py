@@ -20,6 +20,7 @@ from stillhouse.graph import stages
 from stillhouse.graph.experiment import experiment_graph
 from stillhouse.graph.jobs import Graph
 from stillhouse.graph.tables import NOTICES, REPORT_FILE
+from stillhouse.plan.oversized import oversized
 from stillhouse.runtime.install import ensure_installed
 from stillhouse.runtime.locks import locked
 from stillhouse.status import notes
@@ -31,6 +32,7 @@ from stillhouse.store.entries import Store
 from stillhouse.store.lineage import last_trained, record_lineages
 from stillhouse.store.survey import Survey, survey
 from stillhouse.workflow import outputs
+from stillhouse.workflow.first_pass import settle_recipe
 from stillhouse.workflow.requests import Requests
 from stillhouse.workflow.run_note import RunNote, note_folder
 from stillhouse.workflow.selection import named, selected
@@ -98,6 +100,7 @@ class Run:
             with _plain_errors():
                 self._claim(survey(self.graph))
             show_scores(self.graph.folder.absolute())
+            self._warn()  # of text whose size was unknown at the start, too
 
     @cached_property
     def note(self) -> RunNote:
@@ -133,6 +136,8 @@ class Run:
         workflow, graph = self._workflow, self.graph
         graph.check_user_files(lambda p: any(r.is_producer(str(p)) for r in workflow.rules))
         if self.requests.executing:
+            gpu = self.requests.cluster or self.requests.local_gpus > 0
+            settle_recipe(workflow, self._settings, graph, gpu)
             until = {word: named(workflow, graph, [word]) for word in workflow.dag_settings.until}
             restart_if_until_would_stall(workflow, graph, until)
             self._lock()
@@ -141,6 +146,7 @@ class Run:
             self._clear_the_way(found)
             if self.requests.cluster or self.note.forced or not found.is_finished(graph):
                 self._prepare()
+                self._warn()
         outputs.set_times(graph, found.current, self.config)
         if self.requests.executing:
             self._announce(found)
@@ -176,6 +182,10 @@ class Run:
         self.is_whole = {job.path for job in jobs}.issuperset(graph.targets)
         if DISPLAY.wanted:
             DISPLAY.begin(Watcher(graph, agenda) if to_run else None)
+
+    def _warn(self) -> None:
+        for warning in oversized(self.graph):
+            print(warning, file=sys.stderr, flush=True)
 
     def _claim(self, found: Survey) -> None:
         """Tell the store which of its entries this experiment needs."""

@@ -20,12 +20,26 @@ def restart_if_until_would_stall(workflow: Any, graph: Graph, until: dict[str, s
     named = {job.path for job in graph.needed} & set().union(*until.values())
     inputs = (path for output in named for path in graph.jobs[output].paths())
     earlier = {job.path for job in graph.upstream(inputs)}
-    program = Path(sys.argv[0])
-    if named.isdisjoint(earlier) or _COMMANDS.isdisjoint({program.name, program.parent.name}):
+    if named.isdisjoint(earlier) or not is_command():
         return
     last = [*sorted(map(str, named - earlier)), *(word for word in until if not until[word])]
+    restart(workflow, command_until(last))
+
+
+def is_command() -> bool:
+    """Say whether this process is a command that can be started again, and not a user's script."""
+    program = Path(sys.argv[0])
+    return not _COMMANDS.isdisjoint({program.name, program.parent.name})
+
+
+def command_until(last: list[str]) -> list[str]:
+    """Give this process's command line, with `--until` these rules or files."""
     end = sys.orig_argv.index("--") if "--" in sys.orig_argv else len(sys.orig_argv)
     # Of two `--until` options the later one counts.
-    command = [sys.executable, *sys.orig_argv[1:end], "--until", *last, *sys.orig_argv[end:]]
+    return [sys.executable, *sys.orig_argv[1:end], "--until", *last, *sys.orig_argv[end:]]
+
+
+def restart(workflow: Any, command: list[str]) -> None:
+    """Replace this process with a command, in the folder where it began."""
     os.chdir(workflow.workdir_init)
     os.execv(sys.executable, command)
