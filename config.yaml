@@ -39,7 +39,7 @@ systems:
   baseline:
     model: tiny
     data: [software]
-    training: {epochs: 3}
+    training: {epochs: 2}
   denoiser: # learns both languages by mending damaged text, for the teacher to start from
     model: small
     data:
@@ -53,17 +53,17 @@ systems:
       - software
       # `with: baseline` means that system trained in the reverse direction.
       - {backtranslate: [unpaired, software], with: baseline, ratio: 0.1}
-    training: {epochs: 5, dropout: 0.1}
+    training: {epochs: 3.5, dropout: 0.1}
   student:
     model: tiny
     data:
       - {distill: [software, unpaired], with: teacher}
-    training: {epochs: 5, dropout: 0}
+    training: {epochs: 4, dropout: 0}
     hardware: {threads: 2}
     export: int8
   tiny: # the student without a teacher, to show what distillation bought
     model: tiny
     data: [software]
-    training: {epochs: 5, dropout: 0}
+    training: {epochs: 4, dropout: 0}
     robust: true # as students are by default
     export: int8

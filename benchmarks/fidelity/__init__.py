@@ -3,18 +3,17 @@
 In the table, `ours` is with the guard and `baseline` is the model alone.
 """
 
-from pathlib import Path
-
+from benchmarks import demo
 from benchmarks.common import Row
 from benchmarks.fidelity.samples import SPLITS
 from benchmarks.fidelity.trials import PARTS, Trial, compare
 
-DEMO = Path("results/demo").resolve()
+DEMO = demo.FOLDER / "results/demo"
 
 
 def measure() -> list[Row]:
     if not DEMO.exists():
-        raise SystemExit("run the demo first")
+        raise SystemExit("run `python -m benchmarks demo` first")
     plain, rows = DEMO / "held-out/tests.messages.de-en.tsv", []
     for name in ("student", "teacher"):
         model = DEMO / "en-de/models" / name

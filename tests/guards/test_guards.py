@@ -168,6 +168,13 @@ def test_numbers_that_meet_do_not_become_one(english):
     assert translated(english, "dog 200 cat sees 400", reply) == "hund 200, 400"
 
 
+def test_word_that_the_model_copies_because_of_its_tags_is_translated(english):
+    def reply(text):
+        return word_for_word(text).replace(">katze<", ">cat<")
+
+    assert translated(english, "dog sees <b>cat</b> .", reply) == "hund sieht <b>katze</b> ."
+
+
 def test_code_element_is_not_translated(english):
     line = "dog sees <code>red cat %s</code>"
     assert translated(english, line, word_for_word) == "hund sieht <code>red cat %s</code>"

@@ -29,6 +29,7 @@ def found(line, kind):
         ("共3个, ٣٫٥", "number", "3|٣٫٥"),
         ("an A380, v2.14.3 at 1920x1080.", "code", "A380|v2.14.3|1920x1080"),
         ("Use --dry-run on /etc/fstab or my_file.txt.", "code", "--dry-run|/etc/fstab|my_file.txt"),
+        ("See #17 in gcc-4.8, not COVID-19.", "code", "#17|gcc-4.8"),
         ("and/or, e.g. this -- or größe_1", "code", ""),
         ("%s, %(n)d, %1$s, %ld, %zu, %.2f%%", "placeholder", "%s|%(n)d|%1$s|%ld|%zu|%.2f|%%"),
         ("%1 of %2, %{name}, %ROWNUMBER, %dx%d", "placeholder", "%1|%2|%{name}|%ROWNUMBER|%d|%d"),

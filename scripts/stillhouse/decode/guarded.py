@@ -111,7 +111,7 @@ class Guards:
                     rank[number] = self._without_additions(rank[number], line.text)
                 elif not has_only_the_same_placeholders(line.text, line.items, rank[number].text):
                     rank[number], check = self._with_right_separators(rank[number], line)
-                    if not check.passed or check.adds_a_number():
+                    if not check.passed or check.adds_a_number() or check.copies_tagged_words():
                         failures[number][index] = check.lost
         return failures
 

@@ -13,6 +13,7 @@ from stillhouse.text import spans
 from stillhouse.text.numbers import ascii_digits
 from stillhouse.text.spans import LATIN, Span, spliced
 from stillhouse.text.tags import elements, parents
+from stillhouse.text.words import has_letter
 
 Place = tuple[int, int]
 
@@ -82,6 +83,15 @@ class Check:
         """
         has_numbers = any(item.kind in ("number", "code") for item in self._items)
         return has_numbers and any(map(str.isdigit, self._unclaimed))
+
+    def copies_tagged_words(self) -> bool:
+        """Say whether the words between two tags are untranslated, as a name or by mistake."""
+        between = (
+            self._source[one.start : other.end]
+            for one, other in pairwise(self._items)
+            if one.kind == other.kind == "tag" and has_letter(self._source[one.end : other.start])
+        )
+        return any(map(self._text.__contains__, between))
 
     def with_right_separators(self) -> str:
         """Return the translation, with numbers rewritten that have only their separators wrong."""

@@ -20,13 +20,13 @@ _COMPOUND = re.compile(r"\d[:/–h-]\d")
 _TIME = re.compile(r"([01]?\d|2[0-4])[:h]([0-5]\d)")
 _DATE = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})")
 _ATTACHED_UNIT = re.compile(r"[a-z]?[A-Z][A-Za-z]{0,3}(?![\w])")  # GB, kW, 3D; not 21st or 10am
-_WORD_BEFORE = re.compile(r"([^\W\d_]{1,30}|[§#])\.?[ \xa0]?$")
+_WORD_BEFORE = re.compile(r"([^\W\d_]{1,30}|§)\.?[ \xa0]?$")
 _WORD_AFTER = re.compile(r"[ \xa0-]?([^\W\d_]+)")
 # Only a language with a decimal point has labels that look like quantities. In English they
 # also follow these words in lower case; elsewhere a name with a capital has to show it.
 _LABEL_WORDS = {
     *("version", "versions", "release", "v", "section", "sections", "chapter", "paragraph"),
-    *("figure", "table", "rule", "article", "clause", "step", "§", "#"),
+    *("figure", "table", "rule", "article", "clause", "step", "§"),
 }
 # At the start of a sentence these have a capital, and are no names.
 _BEFORE_QUANTITIES = set(
@@ -132,11 +132,11 @@ def _scale_at(text: str, source: Conventions) -> tuple[int, int] | None:
 
 
 def _is_label(text: str, before: str, after: str, source: Conventions) -> bool:
-    """Tell a version or a section's number, as in `Python 3.11` or `gcc-4.8`, from a quantity."""
+    """Tell a version or a section's number, as in `Python 3.11`, from a quantity."""
     if source.decimal != "." or not text.replace(".", "").isdigit():
         return False
     previous, following = _WORD_BEFORE.search(before), _WORD_AFTER.match(after)
-    if (previous and previous[1] in _LABEL_WORDS) or re.search(r"[^\W\d][-_]$", before):
+    if previous and previous[1] in _LABEL_WORDS:
         return True
     words = [word[1] for word in (previous, following) if word]
     if any(

@@ -102,7 +102,7 @@ class _JobNames:
                 3, f"Test set: {corpus}" if job.startswith("tests.") else "Validation set"
             )
         lang = _one_of(split_pair(languages))
-        end = rf"(?:\.for-{languages})?(?P<settings>\..*?)??(?P<varied>\.to-{lang})?"
+        end = rf"(?:\.for-{languages})?(?P<settings>\..*?)??(?P<varied>(?:\.robust)?\.to-{lang})?"
         translated = rf"(?P<source>{lang})-(?P<target>{lang})\.(?P<system>{self._system})"
         synthetic = rf"{translated}(?P<round>\.round\d+)?\.{self._corpora}{end}"
         if name := re.fullmatch(rf"{self._corpora}\.(?:{languages}|(?P<lang>{lang})){end}", job):
