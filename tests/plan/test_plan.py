@@ -126,7 +126,10 @@ def test_updates_of_the_demo_are_foreseen_before_any_download():
 
 
 def test_updates_of_multi30k_are_foreseen_from_a_mirror(real_data, monkeypatch):
-    graph = experiment_graph(read_settings([MULTI30K]))
+    settings = read_settings([MULTI30K])
+    for system in settings["systems"].values():
+        system["robust"] = False  # the published run is the first release's, which added no pairs
+    graph = experiment_graph(settings)
     assert re.search("At least .*not downloaded yet", describe_plan(graph, False), re.DOTALL)
     monkeypatch.setenv("STILLHOUSE_MIRRORS", str(real_data))
     for name in graph.experiment.systems:

@@ -1,14 +1,13 @@
 """Augment a corpus, so that a model trained on it copes with real input."""
 
 from collections.abc import Iterator
-from math import isqrt
 from pathlib import Path
 from random import Random
 
 from stillhouse.augment import variation
 from stillhouse.augment.copying import Lessons
 from stillhouse.augment.phrases import aligned_pairs, usual_translations, word_translations
-from stillhouse.config.systems import Robust
+from stillhouse.config.systems import Robust, added_pairs
 from stillhouse.corpus.folder import langs_of, lines_in, rows_of, write_corpus
 from stillhouse.runtime.progress import track
 from stillhouse.subwords.vocabulary import MODEL_FILE, Vocabulary
@@ -18,9 +17,6 @@ from stillhouse.text.casing import CASING_FILE, usual_forms
 from stillhouse.text.lines import Row, sample_lines, write_lines
 
 _ALIGNED_PAIRS, _CASING_PAIRS = 100_000, 300_000
-# Copying takes many examples, but not a fixed share of a large corpus. Past this size, the added
-# pairs grow only with its square root.
-_SMALL_CORPUS = 20_000
 
 
 def augment_corpus(
@@ -47,9 +43,7 @@ def augment_corpus(
             (shares.terms, lessons.with_terms),
             (shares.single_words, lambda: _single_word(words, langs, random)),
         ):
-            yield from (
-                draw() for _ in range(round(share * min(size, isqrt(size * _SMALL_CORPUS))))
-            )
+            yield from (draw() for _ in range(added_pairs(share, size)))
 
     def rows() -> Iterator[Row]:
         yield from (_varied(pair, langs, shares, random) for pair in track(pairs(), total=size))

@@ -1,5 +1,6 @@
 """The kinds of system: trained here, made from others' weights, or made elsewhere."""
 
+from math import isqrt
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -73,6 +74,15 @@ class Robust(Settings):
 
 
 _COPYING = Robust(upper_case=0, title_case=0, typos=0, no_full_stop=0, single_words=0)
+_SMALL_CORPUS = 20_000
+
+
+def added_pairs(share: float, size: int) -> int:
+    """Count the pairs that a share adds to a corpus.
+
+    Copying takes many examples, but no fixed share of a large corpus, so they grow as its root.
+    """
+    return round(share * min(size, isqrt(size * _SMALL_CORPUS)))
 
 
 class WordTeacher(Settings):

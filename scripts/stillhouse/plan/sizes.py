@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from stillhouse.config.systems import added_pairs
 from stillhouse.corpus.folder import TEXT_FILE, langs_of, lines_in
 from stillhouse.graph import stages
 from stillhouse.graph.jobs import Graph, Job
 
 COMPRESSION = 3.3
 _LINE_MB = 100e-6
+_SPANS_MB = 25e-6  # plain text with as many pieces as the spans of an added pair's side
 _WHEEL_MB = 50  # unpacked, for one that is not downloaded yet
 # The share of a wheel that is messages in both languages, and in only one.
 _PAIRED_SHARE, _UNPAIRED_SHARE = 0.007, 0.0001
@@ -67,6 +69,10 @@ class Sizes:
         if job.rule == "deduplicate":
             most = (settings["limit"] or float("inf")) * line_mb
             return Size(sides * min(most, sum(size.side_mb for size in inputs)), sides, line_mb)
+        if job.rule == "augment":
+            shares, lines = settings["shares"], round(inputs[0].side_mb / line_mb)
+            added = added_pairs(shares.spans + shares.tags + shares.terms, lines)
+            return Size(inputs[0].megabytes + 2 * added * (line_mb + _SPANS_MB), 2, line_mb)
         if job.rule == "merge":
             samples = self._jobs[job.paths("shards")[0]].settings["samples"]
             copies = samples * (1 - settings["drop_worst"])
