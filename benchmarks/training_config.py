@@ -25,5 +25,5 @@ def config_for(
         "tests": {"test": parts["test"]},
         "clean": {"language_id": "none", "skip": ["unlikely pair", "different numbers"]},
         "hardware": {"device": "cpu", "threads": 1},
-        "systems": {"timed": {"data": ["train"], **system}},
+        "systems": {"timed": {"data": ["train"], "robust": False, **system}},
     }
