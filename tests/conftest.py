@@ -79,6 +79,14 @@ def finished_copy(finished, tmp_path):
 
 
 @pytest.fixture
+def here(finished_copy, monkeypatch):
+    """A copy of the finished project, with its config, as the current folder."""
+    toy.save_config(finished_copy, toy.config())
+    monkeypatch.chdir(finished_copy)
+    return finished_copy
+
+
+@pytest.fixture
 def folder(tmp_path):
     """Makes an empty folder by name."""
 

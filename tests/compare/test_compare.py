@@ -18,13 +18,6 @@ REFERENCES = list(map(toy.in_german, SOURCES))
 
 
 @pytest.fixture
-def here(finished_copy, monkeypatch):
-    toy.save_config(finished_copy, toy.config())
-    monkeypatch.chdir(finished_copy)
-    return finished_copy
-
-
-@pytest.fixture
 def compared(capsys):
     def run(*arguments):
         main(["compare", *map(str, arguments), "--json"])

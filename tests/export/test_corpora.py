@@ -19,13 +19,6 @@ LANGS = ["en", "pt_BR"]
 
 
 @pytest.fixture
-def here(finished_copy, monkeypatch):
-    toy.save_config(finished_copy, toy.config())
-    monkeypatch.chdir(finished_copy)
-    return finished_copy
-
-
-@pytest.fixture
 def printed(capsys):
     def run(command):
         main(command.split())

@@ -10,9 +10,9 @@ from stillhouse.subwords.word_alignment import align_words
 from stillhouse.text import spans
 from stillhouse.text.languages import UNSPACED, base_language
 from stillhouse.text.lines import Row
+from stillhouse.text.spans import Place
 from stillhouse.text.words import has_letter, word_places
 
-Place = tuple[int, int]
 Match = tuple[Place, Place]  # a stretch of the source, and the same in the target
 
 _TRIES = 8

@@ -187,9 +187,8 @@ class Guards:
         else:
             text, unaided = _as_written(line), False
         verdict = Verdict.PASSED if unaided else Verdict.FORCED
-        return combined(text, decoded)._replace(
-            verdict=verdict
-        ), unaided and not check.adds_a_number()
+        is_clean = unaided and not check.adds_a_number()
+        return combined(text, decoded)._replace(verdict=verdict), is_clean
 
     def _without_additions(self, translation: Translation, source: str) -> Translation:
         if not _MAY_BE_ADDED.search(translation.text):

@@ -36,6 +36,8 @@ def split_paragraphs(
 def _parts(line: str, lang: str, by_sentence: bool, whole_elements: bool) -> list[str]:
     found = spans.find(line)
     cuts = list(_sentence_starts(line, found, lang)) if by_sentence else []
+    if not cuts and len(found) <= _MOST_SPANS:
+        return [line]
     kept = [span[:2] for span in found]
     if whole_elements and "</" in line:
         kept += [(opening.start, closing.end) for opening, closing in elements(line, found)]

@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from dataclasses import replace
 
 from stillhouse.documents.inline import Part, Tag, Text, cut_at, plain
+from stillhouse.text.numbers import ascii_digits
 
 _STAND_IN = re.compile(r"</?[gx]\d+/?>")
 # Text that would be taken for a stand-in, or that the translator would turn into a space.
@@ -97,4 +98,4 @@ def pieces_of(sentence: Text) -> list[Part]:
 
 def _digits(number: str) -> str:
     """Return a whole number in ASCII digits and without grouping, however a language writes it."""
-    return "".join(str(int(digit)) for digit in number if digit.isdecimal())
+    return "".join(filter(str.isdecimal, ascii_digits(number)))

@@ -11,11 +11,9 @@ from stillhouse.guards.item import Item
 from stillhouse.guards.numbers import any_separators
 from stillhouse.text import spans
 from stillhouse.text.numbers import ascii_digits
-from stillhouse.text.spans import LATIN, Span, spliced
+from stillhouse.text.spans import LATIN, Place, Span, spliced
 from stillhouse.text.tags import elements, parents
 from stillhouse.text.words import has_letter
-
-Place = tuple[int, int]
 
 # A translation has exactly its source's spans of these kinds.
 EXACT = ("address", "tag", "placeholder")
@@ -146,7 +144,7 @@ class Check:
     def _in_order(self) -> bool:
         placed = zip(self._items, self.places, strict=True)
         pairs = [(item, place) for item, place in placed if place and item.kind in EXACT]
-        ours = [Span(*item[:3]) for item, _ in pairs]
+        ours = [item.span for item, _ in pairs]
         theirs = sorted(Span(*place, item.kind) for item, place in pairs)
         return _structure(self._source, ours) == _structure(self._text, theirs)
 

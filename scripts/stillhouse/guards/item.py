@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stillhouse.text.spans import Kind
+from stillhouse.text.spans import Kind, Span
 
 
 class Item(NamedTuple):
@@ -15,3 +15,8 @@ class Item(NamedTuple):
     forms: str = ""  # a pattern for the right forms of a number or term, if there are several
     digits: str = ""  # a number as it is written, without its sign or unit
     signs: tuple[str, ...] = ()  # one of these must be there too, in any case: `%` or `percent`
+
+    @property
+    def span(self) -> Span:
+        """Where the item is in its source."""
+        return Span(self.start, self.end, self.kind)

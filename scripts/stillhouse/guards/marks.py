@@ -10,6 +10,7 @@ from stillhouse.text.spans import spliced
 
 NUMBERS, OTHERS = "\x01\x02\x03\x04", "\x05\x06\x07\x08"  # stand-ins, which a model copies
 _TERM, _HINT, _HINT_END = "\x0e\x0f\x10"
+FIRST_MARK = "\U000f0000"  # no model reads these: they hold the places of hidden items
 ALL = NUMBERS + OTHERS + _TERM + _HINT + _HINT_END
 
 

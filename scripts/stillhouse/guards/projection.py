@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from stillhouse.guards.marks import FIRST_MARK
 from stillhouse.text.spans import spliced
 from stillhouse.text.words import word_places
 
 _POSITION_WEIGHT = 0.15  # against a match, which scores up to 1
 _MARK_WEIGHT = 20  # a stand-in is certain, so it counts as a long word
-_FIRST_MARK = "\U000f0000"
 
 
 @dataclass
@@ -32,7 +32,7 @@ def project(text: str, phrases: Sequence[Phrase]) -> str:
     places = word_places(text)
     grams = [_grams(text[start:end]) for start, end in places]
     free, changes, homeless = [True] * len(places), [], []
-    is_word = [text[start].isalnum() or text[start] >= _FIRST_MARK for start, _ in places]
+    is_word = [text[start].isalnum() or text[start] >= FIRST_MARK for start, _ in places]
     ranked = [  # punctuation alone is the last choice
         sorted(_stretches(phrase, grams), key=lambda each: not any(is_word[each[1] : each[2]]))
         for phrase in phrases
@@ -82,7 +82,7 @@ def _stretches(phrase: Phrase, grams: list[list[str]]) -> list[tuple[float, int,
 
 def _grams(word: str) -> list[str]:
     """List a word's character trigrams, which it shares with its inflections and compounds."""
-    if word >= _FIRST_MARK:
+    if word >= FIRST_MARK:
         return [word] * _MARK_WEIGHT
     padded = f" {word.casefold()} "
     return [padded[at : at + 3] for at in range(len(word))]

@@ -14,12 +14,11 @@ from stillhouse.guards.item import Item
 from stillhouse.guards.projection import Phrase, project
 from stillhouse.text.numbers import ascii_digits
 from stillhouse.text.sentences import joined
-from stillhouse.text.spans import Span, spliced
+from stillhouse.text.spans import spliced
 from stillhouse.text.tags import Element, elements, parents
 from stillhouse.text.words import FINAL_PUNCTUATION, has_letter
 
-_FIRST_MARK = 0xF0000
-_MARK = re.compile("[\U000f0000-\U0010ffff]")
+_MARK = re.compile(f"[{marks.FIRST_MARK}-\U0010ffff]")
 _NEIGHBOURS = re.compile(rf"({_MARK.pattern}|\d(?= ?{_MARK.pattern})) ?(?=({_MARK.pattern}|\d))")
 _DIGITS = re.compile(r"\d+")
 _CONTROL = re.compile("[\x00-\x1f]")
@@ -51,7 +50,7 @@ class Attempt:
         """Hide the items that are not `shown`. A model not `taught` stand-ins gets numbers."""
         self._taught, self._target = taught, target
         self._hidden: dict[str, _Hidden] = {}
-        tags = [Span(*item[:3]) for item in items]
+        tags = [item.span for item in items]
         paired = [each for each in elements(line, tags) if _content(line, each).strip()]
         self._text, places = self._hide(line, [i for i in items if i not in shown], paired)
         self._phrases, self._outermost = _phrases(line, paired, self._text, places)
@@ -120,7 +119,7 @@ class Attempt:
                 written = before.written + gap + hidden.written
                 hidden = _Hidden(written, hidden.is_number, is_ordered or before.is_ordered)
             else:
-                last = chr(_FIRST_MARK + len(self._hidden))
+                last = chr(ord(marks.FIRST_MARK) + len(self._hidden))
                 text += gap + last
             self._hidden[last] = hidden
         return text + line[done:], places

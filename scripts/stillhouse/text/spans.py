@@ -3,6 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
+Place = tuple[int, int]  # where a stretch of a line starts and ends
 Kind = Literal["address", "tag", "placeholder", "emoji", "code", "number", "term"]
 
 # Arrows, signs and emoji, and last the private-use characters with which the guards mark places.
